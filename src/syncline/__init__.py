@@ -1,0 +1,1 @@
+"""Syncline: when each line, word and sound of a known text occurs in a recording."""

@@ -1,0 +1,61 @@
+"""The settings of an alignment, shared by the API, the command line and batch workers."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from syncline.errors import InputError
+
+Refine = Literal["learned", "spectral", "none"]
+Cues = Literal["auto", "keep", "ignore"]
+Precision = Literal["int8", "float32"]
+
+
+@dataclass(frozen=True, slots=True)
+class SpectralOptions:
+    energy_weight: float = 0.8
+    flux_weight: float = 0.2
+    # Seconds between two tokens from which each side is refined as an edge.
+    long_pause: float = 1.0
+
+    def __post_init__(self) -> None:
+        weights = (self.energy_weight, self.flux_weight)
+        if not (all(0 <= weight < float("inf") for weight in weights) and any(weights)):
+            raise InputError("bad_option", "The energy and flux weights must be 0 or more, and not both 0.")
+        if not self.long_pause > 0:
+            raise InputError("bad_option", "The long pause must be a positive number of seconds.")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    model: str = "auto"
+    language: str | None = None
+    refine: Refine = "learned"
+    lyrics: bool = False
+    cues: Cues = "auto"
+    # Leave out text that is not spoken, and pass over speech that is not in the text.
+    skip: bool = True
+    # Fail on characters that the model cannot spell.
+    strict: bool = False
+    # Also time each character.
+    chars: bool = False
+    dictionary: str | os.PathLike[str] | None = None
+    encoding: str | None = None
+    track: int | None = None
+    device: str = "cpu"
+    precision: Precision = "int8"
+    download: bool = False
+    # None uses every core.
+    threads: int | None = None
+    spectral: SpectralOptions = field(default_factory=SpectralOptions)
+
+    def __post_init__(self) -> None:
+        for name, choices in (("refine", Refine), ("cues", Cues), ("precision", Precision)):
+            if getattr(self, name) not in get_args(choices):
+                raise InputError(
+                    "bad_option", f"Unknown {name} {getattr(self, name)!r}: use {', '.join(get_args(choices))}."
+                )
+        if self.threads is not None and self.threads < 1:
+            raise InputError("bad_option", "The number of threads must be 1 or more.")

@@ -1,0 +1,98 @@
+"""What an alignment is. All times are seconds on the player's timeline."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Status = Literal["aligned", "estimated", "unspoken"]
+
+# Below this confidence a word is worth checking by ear.
+DOUBTFUL = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """A phone or a character of a word."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    start: float | None
+    end: float | None
+    confidence: float
+    status: Status
+    # The word's characters in its line's text, with any punctuation that joined it.
+    offsets: tuple[int, int]
+    # Position of the whitespace token, or of the caller's own token, in the whole text.
+    index: int = 0
+    # The reading that was heard, where it differs from the spelling ("nineteen oh six").
+    spoken: str | None = None
+    # Mean probability of the frames of the word's characters or phones.
+    score: float | None = None
+    # Times on the search's path, before refinement.
+    raw: Span | None = None
+    refined: bool = False
+    # The pronunciation came from the spelling, not from a dictionary.
+    guessed: bool = False
+    # A speaker label, sound note or heading: being unspoken is no mismatch.
+    note: bool = False
+    phones: tuple[Sound, ...] = ()
+    chars: tuple[Sound, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    start: float | None
+    end: float | None
+    confidence: float
+    status: Status
+    words: tuple[Word, ...]
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The subtitle or lyric file that the lines came from, kept so that its styling can be written back."""
+
+    format: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    lines: tuple[Line, ...]
+    duration: float
+    audio_path: str | None = None
+    language: str | None = None
+    models: tuple[str, ...] = ()
+    # Stretches of speech that the text does not cover.
+    gaps: tuple[Span, ...] = ()
+    # The lines are sung, so writers keep them whole.
+    lyrics: bool = False
+    # The file's audio track that was aligned, where the caller chose one.
+    audio_track: int | None = None
+    source: Source | None = None
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for line in self.lines for word in line.words]
+
+    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write the format that the extension names, atomically."""
+        from syncline.formats import write
+
+        write(self, path, **options)

@@ -1,0 +1,17 @@
+"""The sounds that the built-in model tells apart. A sound's position here is its unit id."""
+
+# CMUdict's phones, without stress.
+ENGLISH = (
+    "AA", "AE", "AH", "AO", "AW", "AY", "B", "CH", "D", "DH", "EH", "ER", "EY", "F", "G", "HH", "IH", "IY",
+    "JH", "K", "L", "M", "N", "NG", "OW", "OY", "P", "R", "S", "SH", "T", "TH", "UH", "UW", "V", "W", "Y",
+    "Z", "ZH",
+    # CMUdict's AH0: short and colourless, unlike the stressed vowel of "cut".
+    "AX",
+)  # fmt: skip
+
+# Broad classes that serve every other language. "ə" is any central vowel, "ü" any front rounded one,
+# "h" any back fricative, "ch" and "j" the affricates of "church" and "judge", "y" the glide of "yes".
+WORLD = (
+    "a", "e", "i", "o", "u", "ə", "ü", "p", "b", "t", "d", "k", "g", "f", "v", "s", "z", "sh", "zh", "ch",
+    "j", "h", "m", "n", "l", "r", "w", "y",
+)  # fmt: skip

@@ -1,0 +1,35 @@
+"""The words of a text and the ways they may be spoken."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+# Stands between the spoken words of one token ("nineteen oh six") in `Spelling.units`.
+BREAK = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    line: int
+    offsets: tuple[int, int]
+    index: int
+    # A speaker label, sound note or heading: timed only if it is clearly heard.
+    note: bool = False
+    # A sentence ends after this token.
+    final: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """One way to say a token, in a model's units."""
+
+    units: tuple[int, ...]
+    # What each unit is called in a result: a phone with its stress, or the character it came from.
+    symbols: tuple[str, ...]
+    spoken: str | None = None
+    guessed: bool = False
+
+
+# A token's alternatives, likeliest first. None at all means that its reading is unknown.
+Spellings = tuple[Spelling, ...]

@@ -1,0 +1,167 @@
+"""An audio or video file as a source of sound, through FFmpeg."""
+
+from __future__ import annotations
+
+import math
+import os
+import stat
+import warnings
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Disposition
+
+from syncline.audio.source import Block, checked_rate
+from syncline.audio.timeline import Clock, place
+from syncline.errors import InputError, SynclineWarning
+
+# Broadcast formats may restart their clock anywhere; a leap longer than this is no dropout.
+MAX_BROADCAST_GAP = 600.0
+# Reading gives up after this many failures with no packet between them.
+MAX_READ_FAILURES = 100
+
+
+class MediaSource:
+    """One audio track of a local file. `track` counts the audio tracks from 0; None is the default one."""
+
+    def __init__(self, path: str | os.PathLike[str], track: int | None = None) -> None:
+        self.name = os.fspath(path)
+        self.path: str | None = self.name
+        _check_file(self.name)
+        # The prefix keeps a name like "concat:a|b" or "12:30.wav" from being taken for a protocol.
+        self._url = f"file:{Path(path).absolute()}"
+        self._warned = False
+        container = self._open()
+        try:
+            stream = self._choose(container, track)
+            self.rate = checked_rate(stream.sample_rate)
+        except InputError:
+            container.close()
+            raise
+        self._index = stream.index
+        self._clock = _clock(container, stream)
+        self.expected_duration = _expected_duration(container, stream, self._clock)
+        # Probing costs as much as decoding a short clip, so the first reading goes on from it.
+        self._probed = [container]
+
+    def blocks(self) -> Generator[Block]:
+        with self._probed.pop() if self._probed else self._open() as container:
+            yield from place(self._decode(container), self._clock)
+
+    def _open(self) -> InputContainer:
+        try:
+            # The whitelist also binds whatever a playlist names.
+            return av.open(
+                self._url, container_options={"protocol_whitelist": "file"}, metadata_errors="ignore"
+            )
+        except av.FFmpegError as error:
+            raise InputError(
+                "unreadable_audio",
+                f"{self.name} is not audio or video that FFmpeg can read ({error.strerror}). "
+                "Check that it plays, and that the audio comes before the text.",
+            ) from error
+
+    def _choose(self, container: InputContainer, track: int | None) -> av.AudioStream:
+        streams = container.streams.audio
+        if not streams:
+            raise InputError(
+                "no_audio_track",
+                f"{self.name} has no audio track. Give a recording, and give it before the text.",
+            )
+        if track is None:
+            stream = next((each for each in streams if each.disposition & Disposition.default), streams[0])
+        elif 0 <= track < len(streams):
+            stream = streams[track]
+        else:
+            choices = ", ".join(
+                f"{number} ({each.language})" if each.language else str(number)
+                for number, each in enumerate(streams)
+            )
+            raise InputError(
+                "no_such_track", f"{self.name} has no audio track {track}: choose from {choices}."
+            )
+        if stream.codec_context is None or not stream.sample_rate:
+            raise InputError(
+                "unreadable_audio",
+                f"FFmpeg cannot decode the audio in {self.name}. Convert it to WAV or FLAC.",
+            )
+        return stream
+
+    def _decode(self, container: InputContainer) -> Iterator[av.AudioFrame]:
+        stream = container.streams.audio[[each.index for each in container.streams.audio].index(self._index)]
+        for other in container.streams:
+            if other.index != self._index:
+                other.discard = Discard.all
+        decode = stream.codec_context.decode
+        damaged = failures = 0
+        sound = False
+        while failures < MAX_READ_FAILURES:
+            try:
+                for packet in container.demux(stream):
+                    failures = 0
+                    # An empty packet would tell the decoder that the stream has ended.
+                    if not packet.size:
+                        continue
+                    try:
+                        yield from decode(packet)
+                        sound = True
+                    except av.FFmpegError:
+                        damaged += 1
+                break
+            except av.FFmpegError:
+                damaged += not failures
+                failures += 1
+            except IndexError:
+                # PyAV raises this at the very end of a broadcast in which new streams appeared.
+                break
+        try:
+            yield from decode(None)
+        except av.FFmpegError:
+            damaged += 1
+        if damaged and sound and not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"{self.name} is damaged or cut short: {damaged} of its packets could not be decoded.",
+                SynclineWarning,
+                stacklevel=2,
+            )
+
+
+def _check_file(name: str) -> None:
+    try:
+        status = Path(name).stat()
+        if stat.S_ISREG(status.st_mode):
+            Path(name).open("rb").close()
+    except (FileNotFoundError, ValueError) as error:
+        cure = "Download it first: only local files are read." if "://" in name else "Check the path."
+        raise InputError("audio_missing", f"There is no file {name}. {cure}") from error
+    except OSError as error:
+        raise InputError(
+            "unreadable_audio", f"Cannot read {name[:200]}: {error.strerror}. Check its path and permissions."
+        ) from error
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(
+            "unreadable_audio", f"{name} is a folder, pipe or device. Give an audio or video file."
+        )
+    if not status.st_size:
+        raise InputError("empty_audio", f"{name} is empty. Give a file that holds a recording.")
+
+
+def _clock(container: InputContainer, stream: av.AudioStream) -> Clock:
+    origin = (container.start_time or 0) / av.time_base
+    broadcast = container.format.flags & av.format.Flags.ts_discont.value
+    return Clock(
+        tick=float(stream.time_base or 0),
+        # A start just before zero is the encoder's delay, which no player shows.
+        origin=0.0 if -1 < origin < 0 else origin,
+        max_gap=MAX_BROADCAST_GAP if broadcast else math.inf,
+    )
+
+
+def _expected_duration(container: InputContainer, stream: av.AudioStream, clock: Clock) -> float | None:
+    if stream.duration and stream.duration > 0:
+        delay = 0.0 if stream.start_time is None else stream.start_time * clock.tick - clock.origin
+        return max(delay, 0.0) + stream.duration * clock.tick
+    return container.duration / av.time_base if container.duration and container.duration > 0 else None

@@ -1,0 +1,195 @@
+"""A recording's samples, decoded once and read by range in bounded memory."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import threading
+import warnings
+from collections.abc import Generator
+from contextlib import closing
+from typing import Self
+
+import numpy as np
+
+from syncline.audio.arrays import ArraySource
+from syncline.audio.mono import to_mono
+from syncline.audio.source import Block, Source, check_duration, checked_rate
+from syncline.errors import InputError, SynclineWarning
+
+# Samples beyond this go to a temporary file.
+MEMORY_BYTES = 32 << 20
+# Audio up to this long is decoded at once: a thread would cost more than it saves.
+INLINE_SECONDS = 30.0
+# No encoding has samples this large, and the squares of larger ones overflow.
+MAX_AMPLITUDE = 2.0**32
+SAMPLE_BYTES = 4
+
+
+def open_recording(
+    source: str | os.PathLike[str] | np.ndarray,
+    *,
+    sample_rate: int | None = None,
+    rate: int | None = 16000,
+    track: int | None = None,
+) -> Recording:
+    """Open a local media file, or an array whose rate is `sample_rate`, as mono float32 samples.
+
+    `rate` is the rate to read at; None is the source's own. `track` counts a file's audio tracks from 0.
+    """
+    if rate is not None:
+        rate = checked_rate(rate)
+    if isinstance(source, np.ndarray):
+        return Recording(ArraySource(source, sample_rate), rate)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            "bad_audio", f"The audio must be a path or a NumPy array, not {type(source).__name__}."
+        )
+    from syncline.audio.media import MediaSource
+
+    return Recording(MediaSource(source, track), rate)
+
+
+class Recording:
+    """Mono float32 samples on the player's timeline. Thread-safe; readers wait for the decoder."""
+
+    def __init__(self, source: Source, rate: int | None, *, parent: Recording | None = None) -> None:
+        check_duration(source.name, source.expected_duration or 0)
+        self.rate = rate or source.rate
+        self.path = source.path
+        self.expected_duration = source.expected_duration
+        self._source = source
+        self._parent = parent
+        self._other_rates: dict[int, Recording] = {}
+        self._other_rates_lock = threading.Lock()
+        self._spool = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
+        self._changed = threading.Condition()
+        self._written = 0
+        self._ended = False
+        self._error: Exception | None = None
+        self._thread: threading.Thread | None = None
+
+        # One step is always taken here, so that a file with no sound in it is refused at once.
+        steps = self._decode()
+        is_long = (self.expected_duration or 0) > INLINE_SECONDS
+        for _ in steps:
+            if is_long or self._written > INLINE_SECONDS * self.rate:
+                self._thread = threading.Thread(
+                    target=list, args=(steps,), name="syncline-decode", daemon=True
+                )
+                self._thread.start()
+                return
+        if error := self._error:
+            self.close()
+            raise error
+
+    @property
+    def length(self) -> int:
+        """The number of samples. Waits for the decode to finish."""
+        return self.available(2**63)
+
+    @property
+    def duration(self) -> float:
+        return self.length / self.rate
+
+    def available(self, stop: int) -> int:
+        """Wait until `stop` samples exist or the audio has ended; return the smaller of `stop` and the length."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._written >= stop or self._ended)
+            if self._error:
+                raise self._error
+            return min(stop, self._written)
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        """A copy of samples [start, stop), with zeros outside the audio."""
+        samples = np.zeros(max(stop - start, 0), np.float32)
+        with self._changed:
+            first, last = max(start, 0), self.available(stop)
+            if first < last:
+                self._spool.seek(first * SAMPLE_BYTES)
+                self._spool.readinto(samples[first - start : last - start].data)
+        return samples
+
+    def at_rate(self, rate: int | None) -> Recording:
+        """The same timeline at another rate (None: the source's own), closed together with this one."""
+        if self._parent:
+            return self._parent.at_rate(rate)
+        rate = self._source.rate if rate is None else checked_rate(rate)
+        with self._other_rates_lock:
+            self.available(0)
+            if rate == self.rate:
+                return self
+            if rate not in self._other_rates or self._other_rates[rate]._spool.closed:
+                self._other_rates[rate] = Recording(self._source, rate, parent=self)
+            return self._other_rates[rate]
+
+    def close(self) -> None:
+        with self._changed:
+            self._error = ValueError("The recording is closed.")
+            self._ended = True
+            self._changed.notify_all()
+        if self._thread:
+            self._thread.join()
+        with self._other_rates_lock:
+            for other in self._other_rates.values():
+                other.close()
+        self._spool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _decode(self) -> Generator[None]:
+        """Fill the spool, a block to a step. A failure is kept for the readers."""
+        name = self._source.name
+        try:
+            with closing(self._source.blocks()) as blocks:
+                for samples in to_mono(self._finite(blocks), self.rate):
+                    if self._ended:
+                        return
+                    check_duration(name, (self._written + len(samples)) / self.rate)
+                    self._append(samples)
+                    yield
+            if not self._written:
+                raise InputError(
+                    "empty_audio", f"{name} holds no sound that can be decoded. Check that it plays."
+                )
+        except Exception as error:
+            self._error = self._error or error
+        finally:
+            with self._changed:
+                self._ended = True
+                self._changed.notify_all()
+
+    def _finite(self, blocks: Generator[Block]) -> Generator[Block]:
+        """Silence NaN and infinite samples, before a filter spreads them."""
+        broken = 0
+        for block in blocks:
+            if not (block.samples.min() > -MAX_AMPLITUDE and block.samples.max() < MAX_AMPLITUDE):
+                good = np.abs(block.samples) < MAX_AMPLITUDE
+                broken += good.size - int(np.count_nonzero(good))
+                block = Block(np.where(good, block.samples, np.float32(0)), block.rate, block.centre)
+            yield block
+        if broken and not self._parent:
+            warnings.warn(
+                f"{self._source.name} has {broken} samples that are NaN or out of range; they count as silence.",
+                SynclineWarning,
+                stacklevel=2,
+            )
+
+    def _append(self, samples: np.ndarray) -> None:
+        try:
+            with self._changed:
+                self._spool.seek(self._written * SAMPLE_BYTES)
+                self._spool.write(np.ascontiguousarray(samples).data)
+                self._spool.flush()
+                self._written += len(samples)
+                self._changed.notify_all()
+        except OSError as error:
+            raise InputError(
+                "no_temporary_space",
+                f"Cannot keep the decoded audio in a temporary file: {error.strerror}. "
+                "Free space, or set TMPDIR to another folder.",
+            ) from error

@@ -1,0 +1,110 @@
+"""Timed labels from a TextGrid, a tab-separated table or a result, as evaluation compares them."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from syncline.errors import InputError
+from syncline.result import Alignment, Line, Sound, Word
+
+Tier = Literal["words", "phones", "lines"]
+
+# In order of preference, where a folder has several for one recording.
+SUFFIXES = (".json", ".textgrid", ".tsv")
+
+# What Montreal Forced Aligner and its relatives write in a pause.
+_PAUSES = {"words": {"<eps>", "<sil>"}, "phones": {"<eps>", "sil", "sp"}, "lines": set()}
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    start: float | None
+    end: float | None
+    text: str
+    speaker: str | None = None
+
+
+def intervals_of(alignment: Alignment, tier: Tier = "words") -> list[Interval]:
+    def parts(line: Line) -> tuple[Line | Word | Sound, ...]:
+        if tier == "phones":
+            return tuple(phone for word in line.words for phone in word.phones)
+        return line.words if tier == "words" else (line,)
+
+    return [
+        Interval(part.start, part.end, part.text, line.speaker)
+        for line in alignment.lines
+        for part in parts(line)
+    ]
+
+
+def read_intervals(path: str | os.PathLike[str], tier: Tier = "words") -> list[Interval]:
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError("unknown_format", f"Cannot score {path}: give a .json, .TextGrid or .tsv file.")
+    if suffix == ".json":
+        from syncline.formats import load
+
+        return intervals_of(load(path), tier)
+    return _read_table(path) if suffix == ".tsv" else _read_textgrid(path, tier)
+
+
+def _read_table(path: Path) -> list[Interval]:
+    """Rows of start, end and text, unquoted. A header may name the columns in another order."""
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError("unreadable_file", f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise InputError("bad_reference", f"{path} is not UTF-8: save it as UTF-8.") from error
+    rows = [(number, row.split("\t")) for number, row in enumerate(content.split("\n"), 1) if row.strip()]
+    columns = [0, 1, 2]
+    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
+    if "start" in header and "end" in header:
+        text = header.index("text") if "text" in header else len(header) - 1
+        columns, rows = [header.index("start"), header.index("end"), text], rows[1:]
+    intervals = []
+    for number, cells in rows:
+        try:
+            start, end, label = (cells[column].strip() for column in columns)
+            intervals.append(Interval(_seconds(start), _seconds(end), label))
+        except (IndexError, ValueError):
+            raise InputError(
+                "bad_reference", f"{path}, line {number}: expected start, end and text with tabs between."
+            ) from None
+    return intervals
+
+
+def _seconds(cell: str) -> float | None:
+    if cell and not math.isfinite(float(cell)):
+        raise ValueError(cell)
+    return float(cell) if cell else None
+
+
+def _read_textgrid(path: Path, tier: Tier) -> list[Interval]:
+    from praatio import textgrid
+    from praatio.utilities.errors import PraatioException
+
+    try:
+        grid = textgrid.openTextgrid(str(path), False, "silence", "rename")
+    except OSError as error:
+        raise InputError("unreadable_file", f"Cannot read {path}: {error.strerror}.") from error
+    except (PraatioException, ValueError, LookupError) as error:
+        raise InputError("bad_reference", f"{path} is not a TextGrid: save it again from Praat.") from error
+    found = [each for each in grid.tiers if isinstance(each, textgrid.IntervalTier)]
+    # One speaker's tier is called "words"; several speakers have "Anna - words".
+    named = [each for each in found if each.name.rpartition(" - ")[2].lower() in (tier, tier[:-1])]
+    if not named and len(found) != 1:
+        names = ", ".join(repr(each.name) for each in found) or "none"
+        raise InputError("bad_reference", f"{path} has no tier called {tier!r} (it has {names}): rename one.")
+    intervals = [
+        Interval(start, end, label, each.name.rpartition(" - ")[0] or None)
+        for each in named or found
+        for start, end, label in each.entries
+        if label not in _PAUSES[tier]
+    ]
+    return sorted(intervals, key=lambda interval: interval.start or 0.0)

@@ -1,0 +1,1 @@
+"""Accuracy and speed of Syncline and its peers on a folder of evaluation sets."""

@@ -1,0 +1,312 @@
+"""Every accuracy figure. No aligner is told the language.
+
+python -m benchmarks.accuracy DATA [--set NAME]... [--model M] [--refine R] [--peer P] [--verbose]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.data import Item, mix_equally, pink_noise, read_samples, read_set, write_wav
+from benchmarks.measures import auroc, cmudict_phones, judge_book, judge_gaps, judge_lines, lies_in
+from benchmarks.systems import PEERS, Peer, Syncline, System
+from syncline.corpus.evaluation import Errors, Evaluation, compare
+from syncline.corpus.intervals import Interval, intervals_of
+from syncline.result import Alignment
+
+# A set yields (item name, figures) for each item, then (None, figures) for the whole.
+Rows = Iterator[tuple[str | None, str]]
+Verdicts = dict[str, list[bool]]
+
+
+@dataclass
+class Run:
+    arguments: argparse.Namespace
+    system: System
+    scratch: Path
+    models: Counter[str]
+
+    def items(self, name: str) -> list[Item]:
+        wanted = self.arguments.item or [""]
+        items = [item for item in read_set(self.arguments.data, name) if item.name.startswith(tuple(wanted))]
+        return items[:: self.arguments.every]
+
+    def align(self, items: Sequence[Item], *, lyrics: bool = False) -> list[tuple[Item, Alignment]]:
+        results = self.system.align(items, lyrics=lyrics)
+        self.models.update("+".join(result.models) for result in results if result.models)
+        return list(zip(items, results, strict=True))
+
+    def with_text(self, item: Item, suffix: str, content: str) -> Item:
+        path = self.scratch / f"{item.name}{suffix}"
+        path.write_text(content, encoding="utf-8")
+        return replace(item, text=path)
+
+
+def _random(item: Item) -> np.random.Generator:
+    """Seeded by the item, so that a subset gets the same inputs as the whole set."""
+    return np.random.default_rng(list(item.name.encode()))
+
+
+def _word_errors(results: Iterable[tuple[Item, Alignment]]) -> dict[str, Errors]:
+    return {item.name: compare(intervals_of(result), item.reference("words")) for item, result in results}
+
+
+def _boundary_figures(evaluation: Evaluation) -> str:
+    missing = sum(errors.missing for errors in evaluation.files.values())
+    return (
+        f"mean {evaluation.mean_error * 1000:.1f} ms, median {evaluation.median_error * 1000:.1f} ms, "
+        f"within 25 ms {evaluation.within(0.025):.1%}, within 100 ms {evaluation.within(0.1):.1%}, "
+        f"missing {missing}"
+    )
+
+
+def _onset_figures(evaluation: Evaluation) -> str:
+    missing = sum(errors.missing for errors in evaluation.files.values())
+    return f"onsets within 0.3 s {evaluation.onset_accuracy():.1%}, missing {missing}"
+
+
+def _error_rows(errors: dict[str, Errors], figures: Callable[[Evaluation], str]) -> Rows:
+    if errors:
+        evaluation = Evaluation(errors)
+        yield from ((name, figures(one)) for name, one in evaluation.by_file().items())
+        yield None, figures(evaluation)
+
+
+def _share_rows(items: dict[str, Verdicts]) -> Rows:
+    def figures(verdicts: Verdicts) -> str:
+        return ", ".join(
+            f"{name} {fmean(values):.1%} ({sum(values)}/{len(values)})"
+            for name, values in verdicts.items()
+            if values
+        )
+
+    if not items:
+        return
+    pooled: Verdicts = {}
+    for name, verdicts in items.items():
+        yield name, figures(verdicts)
+        for figure, values in verdicts.items():
+            pooled.setdefault(figure, []).extend(values)
+    first = next(iter(pooled))
+    share, worst = min((fmean(verdicts[first]), name) for name, verdicts in items.items())
+    yield None, figures(pooled) + (f"; worst {worst} {share:.1%}" if len(items) > 1 else "")
+
+
+def speech(name: str, run: Run) -> Rows:
+    results = run.align(run.items(name))
+    yield from _error_rows(_word_errors(results), lambda each: f"words: {_boundary_figures(each)}")
+    phones = {
+        item.name: compare(found, cmudict_phones(item.reference("phones")), "phones")
+        for item, result in results
+        if item.beside("phones.tsv").exists() and (found := intervals_of(result, "phones"))
+    }
+    yield from _error_rows(phones, lambda each: f"phones: {_boundary_figures(each)}")
+
+
+def swapped(run: Run) -> Rows:
+    """One word of each line gives way to another from the set, within a letter of its length."""
+    everything = read_set(run.arguments.data, "speech-clean")
+    vocabulary = sorted({word for item in everything for word in item.text.read_text().split()})
+    items, positions = [], []
+    for item in run.items("speech-clean"):
+        random, words = _random(item), item.text.read_text().split()
+        position = int(random.integers(len(words)))
+        old = words[position]
+        words[position] = random.choice(
+            [new for new in vocabulary if abs(len(new) - len(old)) <= 1 and new != old]
+        )
+        items.append(run.with_text(item, ".txt", " ".join(words)))
+        positions.append(position)
+    right, wrong = [], []
+    for (item, result), position in zip(run.align(items), positions, strict=True):
+        # A failed item tells no word from another.
+        values = [word.confidence for word in result.words] or [0.0] * len(item.reference("words"))
+        wrong.append(values.pop(position))
+        right += values
+        word = item.text.read_text().split()[position]
+        yield item.name, f"swapped in {word!r} {wrong[-1]:.2f}, least of the others {min(values):.2f}"
+    if wrong:
+        yield (
+            None,
+            f"AUROC {auroc(right, wrong):.3f}, mean confidence {fmean(right):.2f} and {fmean(wrong):.2f}",
+        )
+
+
+def _in_own_clip(results: Iterable[tuple[Item, Alignment]]) -> Rows:
+    return _share_rows(
+        {
+            item.name: {"in own clip": judge_lines(result, item.reference("lines"))[0]}
+            for item, result in results
+        }
+    )
+
+
+def languages(run: Run) -> Rows:
+    return _in_own_clip(run.align(run.items("languages")))
+
+
+def mismatch(run: Run) -> Rows:
+    names = ("placed", "unspoken flagged", "gaps found", "gaps real")
+    verdicts = {}
+    for item, result in run.align(run.items("mismatch")):
+        values = (
+            *judge_lines(result, item.reference("lines")),
+            *judge_gaps(result.gaps, item.reference("gaps")),
+        )
+        verdicts[item.name] = dict(zip(names, values, strict=True))
+    return _share_rows(verdicts)
+
+
+def books(ending: str, run: Run) -> Rows:
+    items = [replace(item, text=item.beside(ending)) for item in run.items("books")]
+    verdicts = {}
+    for item, result in run.align([item for item in items if item.text.exists()]):
+        spoken = item.beside("txt").read_text(encoding="utf-8")
+        placed, flagged = judge_book(result, spoken, item.reference("clips"))
+        verdicts[item.name] = {"placed": placed, "unspoken flagged": flagged}
+    return _share_rows(verdicts)
+
+
+def songs(name: str, run: Run) -> Rows:
+    return _error_rows(_word_errors(run.align(run.items(name), lyrics=True)), _onset_figures)
+
+
+def cued_songs(name: str, run: Run) -> Rows:
+    """The lyrics as LRC, each line's stamp up to 0.7 s early or late."""
+    items = []
+    for item in run.items(name):
+        lines = item.reference("lines")
+        stamps = np.array([line.start for line in lines]) + _random(item).uniform(-0.7, 0.7, len(lines))
+        # Players sort lines by their stamps, so the errors must not reorder them.
+        hundredths = np.sort(np.maximum(stamps * 100, 0).round().astype(int))
+        rows = (
+            f"[{t // 6000:02}:{t % 6000 / 100:05.2f}]{line.text}\n"
+            for t, line in zip(hundredths, lines, strict=True)
+        )
+        items.append(run.with_text(item, ".lrc", "".join(rows)))
+    return _error_rows(_word_errors(run.align(items, lyrics=True)), _onset_figures)
+
+
+def late_subtitles(run: Run) -> Rows:
+    """The English clips' lines as an SRT that is 41 s late and 4% slow, judged on the SRT written back."""
+    import pysubs2
+
+    from syncline.formats import render
+
+    verdicts = {}
+    for item in (item for item in run.items("languages") if item.name == "en"):
+        clips, late = item.reference("lines"), pysubs2.SSAFile()
+        for clip in clips:
+            start, end = (round(((seconds or 0) * 1.04 + 41) * 1000) for seconds in (clip.start, clip.end))
+            late.append(pysubs2.SSAEvent(start, end, text=clip.text))
+        [(_, result)] = run.align([run.with_text(item, ".srt", late.to_string("srt"))])
+        written = pysubs2.SSAFile.from_string(render(result, "srt"), "srt") if result.lines else []
+        cues = [Interval(cue.start / 1000, cue.end / 1000, "") for cue in written]
+        landed = list(map(lies_in, cues, clips))
+        verdicts[item.name] = {"cues on their speech": landed + [False] * (len(clips) - len(landed))}
+    return _share_rows(verdicts)
+
+
+def masked(masker: str, run: Run) -> Rows:
+    """The English clips, and speech-clean, under pink noise or a song of the same power."""
+    songs = read_set(run.arguments.data, "songs-en")[:3] if masker == "music" else []
+    music = np.concatenate([read_samples(song.audio) for song in songs]) if songs else None
+
+    def mixed(item: Item) -> Item:
+        samples, random = read_samples(item.audio), _random(item)
+        if music is None:
+            other = pink_noise(len(samples), random)
+        else:
+            other = music[random.integers(len(music) - len(samples)) :][: len(samples)]
+        return replace(item, audio=write_wav(run.scratch / f"{item.name}.wav", [mix_equally(samples, other)]))
+
+    yield from _in_own_clip(run.align([mixed(item) for item in run.items("languages") if item.name == "en"]))
+    errors = _word_errors(run.align([mixed(item) for item in run.items("speech-clean")]))
+    yield from _error_rows(errors, lambda each: f"words: {_boundary_figures(each)}")
+
+
+def agreement(run: Run) -> Rows:
+    """The raw path of base-en against torchaudio's on the same checkpoint, whatever --model says."""
+    items = run.items("speech-clean")
+    ours = Syncline(**{**_options(run.arguments), "model": "base-en", "refine": "none"}).align(items)
+    theirs = Peer("torchaudio", run.arguments.peer_python).align(items)
+    errors = {
+        item.name: compare(intervals_of(one), intervals_of(other))
+        for item, one, other in zip(items, ours, theirs, strict=True)
+    }
+    return _error_rows(errors, lambda each: f"within one frame of torchaudio {each.within(0.0205):.1%}")
+
+
+SETS: dict[str, Callable[[Run], Rows]] = {
+    "speech-clean": partial(speech, "speech-clean"),
+    "speech-noisy": partial(speech, "speech-noisy"),
+    "swapped": swapped,
+    "languages": languages,
+    "mismatch": mismatch,
+    "books": partial(books, "txt"),
+    "books-uncut": partial(books, "uncut.txt"),
+    "songs-en": partial(songs, "songs-en"),
+    "songs-other": partial(songs, "songs-other"),
+    "songs-turkish": partial(songs, "songs-turkish"),
+    "songs-en-cued": partial(cued_songs, "songs-en"),
+    "songs-other-cued": partial(cued_songs, "songs-other"),
+    "late-srt": late_subtitles,
+    "noise-0db": partial(masked, "noise"),
+    "music-0db": partial(masked, "music"),
+    "agreement": agreement,
+}
+# The peers read plain text alone.
+NOT_FOR_PEERS = ("songs-en-cued", "songs-other-cued", "late-srt", "agreement")
+
+
+def _options(arguments: argparse.Namespace) -> dict[str, object]:
+    return {"model": arguments.model, "refine": arguments.refine, **arguments.options}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--set", action="append", choices=SETS, help="default: all")
+    parser.add_argument("--model", default="auto")
+    parser.add_argument("--refine", default="learned")
+    parser.add_argument("--options", type=json.loads, default={}, help="others, as JSON: '{\"skip\": false}'")
+    parser.add_argument("--peer", choices=PEERS, help="measure this aligner instead")
+    parser.add_argument("--peer-python", help="the interpreter that has the peers (see peers.py)")
+    parser.add_argument("--item", action="append", help="only items whose name starts with this")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth item")
+    parser.add_argument("--verbose", "-v", action="store_true", help="a row for each item too")
+    arguments = parser.parse_args(argv)
+    left_out = NOT_FOR_PEERS if arguments.peer else () if arguments.peer_python else ("agreement",)
+    names = arguments.set or [name for name in SETS if name not in left_out]
+    if refused := set(names) & set(left_out):
+        parser.error(f"{', '.join(refused)}: {'not for peers' if arguments.peer else 'needs --peer-python'}")
+    arguments.peer_python = arguments.peer_python or sys.executable
+    system = (
+        Peer(arguments.peer, arguments.peer_python) if arguments.peer else Syncline(**_options(arguments))
+    )
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            run, began = Run(arguments, system, Path(scratch), Counter()), time.perf_counter()
+            for item, figures in SETS[name](run):
+                if item is None:
+                    print(f"{name:17}{figures}", flush=True)
+                elif arguments.verbose:
+                    print(f"  {item:42}{figures}")
+        models = "".join(f", {count} by {model}" for model, count in run.models.items())
+        print(f"{'':17}({time.perf_counter() - began:.0f} s{models})", flush=True)
+
+
+if __name__ == "__main__":
+    main()

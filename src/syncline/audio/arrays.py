@@ -26,7 +26,7 @@ class ArraySource:
         if samples.ndim > 2 or min(samples.shape) > MAX_CHANNELS:
             raise InputError(
                 "bad_audio",
-                f"An array of shape {array.shape} is not a waveform: give [n], [n, channels] or [channels, n].",
+                f"An array of shape {array.shape} is no waveform: give [n], [n, channels] or [channels, n].",
             )
         self._samples = samples.T if samples.shape[0] > samples.shape[1] else samples
         self.name = "The audio array"

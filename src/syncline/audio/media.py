@@ -7,18 +7,23 @@ import os
 import stat
 import warnings
 from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.stream import Discard, Disposition
 
+from syncline.audio.bulk import Irregular, decode_in_bulk
 from syncline.audio.source import Block, checked_rate
-from syncline.audio.timeline import Clock, place
+from syncline.audio.timeline import Clock, join, place
 from syncline.errors import InputError, SynclineWarning
 
 # Broadcast formats may restart their clock anywhere; a leap longer than this is no dropout.
 MAX_BROADCAST_GAP = 600.0
+# Below this, opening the file a second time costs more than decoding in bulk saves.
+BULK_SECONDS = 10.0
 # Reading gives up after this many failures with no packet between them.
 MAX_READ_FAILURES = 100
 
@@ -32,6 +37,11 @@ class MediaSource:
         _check_file(self.name)
         # The prefix keeps a name like "concat:a|b" or "12:30.wav" from being taken for a protocol.
         self._url = f"file:{Path(path).absolute()}"
+        # The whitelist also binds whatever a playlist names.
+        self._options = {"protocol_whitelist": "file"}
+        if self.name.lower().endswith(".wav"):
+            # Searching PCM for another format in disguise would take longer than decoding a short clip.
+            self._options["max_probe_packets"] = "1"
         self._warned = False
         container = self._open()
         try:
@@ -48,14 +58,30 @@ class MediaSource:
 
     def blocks(self) -> Generator[Block]:
         with self._probed.pop() if self._probed else self._open() as container:
-            yield from place(self._decode(container), self._clock)
+            yield from place(self._pieces(container))
+
+    def _pieces(self, container: InputContainer) -> Iterator[Block | float]:
+        done = 0
+        if self.expected_duration and self.expected_duration > BULK_SECONDS:
+            with suppress(Irregular):
+                for piece in decode_in_bulk(
+                    self._url, self._options, self._index, self._clock, self.expected_duration
+                ):
+                    done += piece.samples.shape[1] if isinstance(piece, Block) else 0
+                    yield piece
+                return
+        # Decoders carry state from packet to packet, so this starts over and passes what has been given.
+        for piece in join(self._decode(container), self._clock):
+            if not done:
+                yield piece
+            elif isinstance(piece, Block):
+                if piece.samples.shape[1] > done:
+                    yield replace(piece, samples=piece.samples[:, done:])
+                done = max(done - piece.samples.shape[1], 0)
 
     def _open(self) -> InputContainer:
         try:
-            # The whitelist also binds whatever a playlist names.
-            return av.open(
-                self._url, container_options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-            )
+            return av.open(self._url, container_options=self._options, metadata_errors="ignore")
         except av.FFmpegError as error:
             raise InputError(
                 "unreadable_audio",
@@ -90,7 +116,7 @@ class MediaSource:
         return stream
 
     def _decode(self, container: InputContainer) -> Iterator[av.AudioFrame]:
-        stream = container.streams.audio[[each.index for each in container.streams.audio].index(self._index)]
+        stream = next(each for each in container.streams.audio if each.index == self._index)
         for other in container.streams:
             if other.index != self._index:
                 other.discard = Discard.all
@@ -151,7 +177,7 @@ def _check_file(name: str) -> None:
 
 def _clock(container: InputContainer, stream: av.AudioStream) -> Clock:
     origin = (container.start_time or 0) / av.time_base
-    broadcast = container.format.flags & av.format.Flags.ts_discont.value
+    broadcast = container.format.flags & av.format.Flags.ts_discont.value  # type: ignore[operator]
     return Clock(
         tick=float(stream.time_base or 0),
         # A start just before zero is the encoder's delay, which no player shows.

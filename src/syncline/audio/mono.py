@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
@@ -13,6 +14,8 @@ from syncline.audio.source import Block
 CENTRE_WEIGHT = 3.0
 # A channel that correlates with the others by less than minus this is inverted before it is added.
 OPPOSITE_PHASE = 0.5
+# So many samples of a block tell its phase.
+PHASE_SAMPLES = 4096
 # A change of sign is spread over this many samples, so that it makes no click.
 FADE_SAMPLES = 256
 
@@ -69,11 +72,12 @@ def _mix(blocks: Iterable[Block]) -> Iterator[np.ndarray]:
 def _signs(samples: np.ndarray, before: np.ndarray | None) -> np.ndarray:
     """For each channel, the sign with which it does not cancel the loudest one."""
     signs = np.ones(len(samples), np.float32) if before is None else before.copy()
-    # Without the means, a shared DC offset would pass for agreement.
-    means = samples.mean(axis=1).astype(np.float64)
-    powers = np.einsum("cn,cn->c", samples, samples) / samples.shape[1] - means**2
+    sample = samples[:, :: samples.shape[1] // PHASE_SAMPLES + 1].astype(np.float64)
+    # A shared DC offset would pass for agreement.
+    sample -= sample.mean(axis=1, keepdims=True)
+    powers = np.einsum("cn,cn->c", sample, sample)
     loudest = int(powers.argmax())
-    products = np.einsum("cn,n->c", samples, samples[loudest]) / samples.shape[1] - means * means[loudest]
+    products = np.einsum("cn,n->c", sample, sample[loudest])
     correlations = products / np.sqrt(np.maximum(powers * powers[loudest], 1e-60))
     # In between, as in a pause, a channel keeps the sign it had.
     signs[correlations < -OPPOSITE_PHASE] = -signs[loudest]
@@ -85,11 +89,24 @@ def _signs(samples: np.ndarray, before: np.ndarray | None) -> np.ndarray:
 def _resample(pieces: Iterable[np.ndarray], source_rate: int, rate: int) -> Iterator[np.ndarray]:
     import av
 
-    resampler = av.AudioResampler("flt", "mono", rate)
+    graph = av.filter.Graph()
+    # By default every graph starts a pool of threads, which no audio filter here can use.
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_abuffer(sample_rate=source_rate, format="fltp", layout="mono"),
+        graph.add("aresample", str(rate)),
+        graph.add("abuffersink"),
+    ).configure()
+
+    def drain() -> Iterator[np.ndarray]:
+        with suppress(BlockingIOError, EOFError):
+            while isinstance(frame := graph.pull(), av.AudioFrame):
+                yield frame.to_ndarray()[0]
+
     for piece in pieces:
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(piece)[None], "flt", "mono")
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(piece)[None], "fltp", "mono")
         frame.sample_rate = source_rate
-        for resampled in resampler.resample(frame):
-            yield resampled.to_ndarray()[0]
-    for resampled in resampler.resample(None):
-        yield resampled.to_ndarray()[0]
+        graph.push(frame)
+        yield from drain()
+    graph.push(None)
+    yield from drain()

@@ -93,7 +93,7 @@ class Recording:
         return self.length / self.rate
 
     def available(self, stop: int) -> int:
-        """Wait until `stop` samples exist or the audio has ended; return the smaller of `stop` and the length."""
+        """Wait until `stop` samples exist or the audio has ended, and return min(stop, length)."""
         with self._changed:
             self._changed.wait_for(lambda: self._written >= stop or self._ended)
             if self._error:
@@ -174,7 +174,7 @@ class Recording:
             yield block
         if broken and not self._parent:
             warnings.warn(
-                f"{self._source.name} has {broken} samples that are NaN or out of range; they count as silence.",
+                f"{self._source.name} has {broken} NaN or out-of-range samples; they count as silence.",
                 SynclineWarning,
                 stacklevel=2,
             )

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import av
 import numpy as np
 
-from syncline.audio.source import BLOCK_SAMPLES, Block, checked_rate, to_float
+from syncline.audio.source import BLOCK_SAMPLES, Block, check_duration, checked_rate, to_float
 
 # Containers round timestamps by less than this; the shortest common packet is longer.
 TOLERANCE = 0.008
@@ -16,6 +17,7 @@ TOLERANCE = 0.008
 WITNESSES = 8
 # Sound that goes back further than this has restarted its clock, as in files joined end to end.
 MAX_OVERLAP = 0.5
+DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,40 +30,41 @@ class Clock:
     max_gap: float
 
 
-def place(frames: Iterable[av.AudioFrame], clock: Clock) -> Iterator[Block]:
-    """Join frames into blocks, with silence in the gaps and without the overlaps."""
-    surplus = 0.0
-    rate = 0
-    for item in _batch(_find_jumps(frames, clock)):
-        if isinstance(item, float):
-            surplus -= item
+def join(frames: Iterable[av.AudioFrame], clock: Clock) -> Iterator[Block | float]:
+    """Frames as blocks, and between them the seconds by which the timestamps leap forward or back."""
+    return _batch(_find_jumps(frames, clock))
+
+
+def place(items: Iterable[Block | float]) -> Iterator[Block]:
+    """Put silence where the time leaps forward, and drop the sound where it leaps back."""
+    leap = 0.0
+    for item in items:
+        if not isinstance(item, Block):
+            leap += item
             continue
-        block = to_block(item)
-        rate = block.rate
-        # Silence waits for the sound that follows it, which gives it a rate.
-        for left in range(round(-surplus * rate), 0, -BLOCK_SAMPLES):
-            yield Block(np.zeros((1, min(left, BLOCK_SAMPLES)), np.float32), rate)
-        dropped = max(0, round(surplus * rate))
-        surplus = max(0, dropped - item.samples) / rate
-        if dropped < item.samples:
-            yield Block(block.samples[:, dropped:], rate, block.centre)
+        check_duration("The recording", leap)
+        missing = round(leap * item.rate)
+        for left in range(missing, 0, -BLOCK_SAMPLES):
+            yield Block(np.zeros((1, min(left, BLOCK_SAMPLES)), np.float32), item.rate)
+        if (kept := item.samples[:, max(-missing, 0) :]).size:
+            yield replace(item, samples=kept)
+        leap = min(missing + item.samples.shape[1], 0) / item.rate
 
 
 def to_block(frame: av.AudioFrame) -> Block:
     channels = frame.layout.nb_channels
-    kind = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
-    dtype = kind[frame.format.packed.name]
+    dtype = DTYPES[frame.format.packed.name]
+    planes: tuple[Any, ...] = frame.planes
     if frame.format.is_planar:
-        samples = np.stack([np.frombuffer(plane, dtype, frame.samples) for plane in frame.planes])
+        samples = np.stack([np.frombuffer(plane, dtype, frame.samples) for plane in planes])
     else:
-        samples = np.frombuffer(frame.planes[0], dtype, frame.samples * channels).reshape(-1, channels).T
+        samples = np.frombuffer(planes[0], dtype, frame.samples * channels).reshape(-1, channels).T
     names = [channel.name for channel in frame.layout.channels] if channels > 2 else []
     centre = names.index("FC") if "FC" in names else None
     return Block(to_float(samples), checked_rate(frame.sample_rate), centre)
 
 
 def _find_jumps(frames: Iterable[av.AudioFrame], clock: Clock) -> Iterator[av.AudioFrame | float]:
-    """The frames, and between them the seconds by which their timestamps leap forward or back."""
     tick = clock.tick
     expected = clock.origin
     started = False
@@ -103,13 +106,13 @@ def _find_jumps(frames: Iterable[av.AudioFrame], clock: Clock) -> Iterator[av.Au
         yield from release()
 
 
-def _batch(items: Iterable[av.AudioFrame | float]) -> Iterator[av.AudioFrame | float]:
+def _batch(items: Iterable[av.AudioFrame | float]) -> Iterator[Block | float]:
     """Join runs of like frames, so that NumPy is called once for hundreds of packets."""
     queue = av.AudioFifo()
     for item in items:
         if isinstance(item, float):
             if (rest := queue.read()) is not None:
-                yield rest
+                yield to_block(rest)
             yield item
             continue
         item.pts = None
@@ -118,10 +121,10 @@ def _batch(items: Iterable[av.AudioFrame | float]) -> Iterator[av.AudioFrame | f
         except ValueError:
             # The rate, layout or sample format has changed.
             if (rest := queue.read()) is not None:
-                yield rest
+                yield to_block(rest)
             queue = av.AudioFifo()
             queue.write(item)
         while queue.samples >= BLOCK_SAMPLES and (block := queue.read(BLOCK_SAMPLES)) is not None:
-            yield block
+            yield to_block(block)
     if (rest := queue.read()) is not None:
-        yield rest
+        yield to_block(rest)

@@ -62,7 +62,8 @@ class Recording:
         self._parent = parent
         self._other_rates: dict[int, Recording] = {}
         self._other_rates_lock = threading.Lock()
-        self._spool = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
+        fits = (self.expected_duration or 0) * self.rate * SAMPLE_BYTES <= MEMORY_BYTES
+        self._spool = tempfile.SpooledTemporaryFile(MEMORY_BYTES if fits else 1)  # noqa: SIM115
         self._changed = threading.Condition()
         self._written = 0
         self._ended = False

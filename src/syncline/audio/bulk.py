@@ -1,9 +1,9 @@
 """Decoding a healthy file inside FFmpeg, a block to a call.
 
 A loop over packets in Python takes the interpreter lock a million times for an hour of audio, and crawls
-beside any busy thread. The `amovie` filter runs that loop in C, but cannot step over damage or follow a change
-of format, and joining its frames hides their timestamps. So a block is given out only once the next block's
-timestamp shows that nothing was lost in it, and at the first surprise the packet loop takes over.
+beside any busy thread. The `amovie` filter runs that loop in C, but cannot step over damage or follow a
+change of format, and joining its frames hides their timestamps. So a block is given out only once the next
+block's timestamp shows that nothing was lost in it, and at the first surprise the packet loop takes over.
 """
 
 from __future__ import annotations

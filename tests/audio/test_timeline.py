@@ -31,6 +31,8 @@ def near(*times, within=0.0011):
         ("a.mka", "libmp3lame", 44100),
         ("a.opus", "libopus", 48000),
         ("a.webm", "libopus", 48000),
+        ("a.webm", "libopus", 16000),
+        ("a.opus", "libopus", 16000),
         ("a.mp4", "libopus", 48000),
     ],
 )

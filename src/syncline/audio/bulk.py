@@ -39,7 +39,7 @@ def decode_in_bulk(
         if following.pts is None or abs(following.pts * clock.tick - clock.origin - end) > TOLERANCE:
             raise Irregular
         if not count:
-            yield delay
+            yield clock.delay(delay)
         block, later = to_block(current), next(frames, None)
         if later is None:
             # With a block of padding, the last frame is as long as the sound in the one before it.

@@ -29,6 +29,12 @@ class Clock:
     # A longer jump forward is a new clock and not a silence.
     max_gap: float
 
+    def delay(self, offset: float) -> float:
+        """Where a stream starts whose first frame lies `offset` seconds after the origin."""
+        # A late origin is itself some stream's first frame, so only FFmpeg's estimate of it can come after
+        # one. It does for Opus in WebM that was encoded below 48 kHz.
+        return offset if self.origin <= 0 and offset >= -MAX_OVERLAP else max(offset, 0.0)
+
 
 def join(frames: Iterable[av.AudioFrame], clock: Clock) -> Iterator[Block | float]:
     """Frames as blocks, and between them the seconds by which the timestamps leap forward or back."""
@@ -78,7 +84,9 @@ def _find_jumps(frames: Iterable[av.AudioFrame], clock: Clock) -> Iterator[av.Au
         least = min(offsets, key=abs)
         jump = (offsets[0] if abs(offsets[0] - least) <= TOLERANCE else least) if agreed else 0.0
         expected += jump
-        if -MAX_OVERLAP <= jump <= clock.max_gap or (not started and jump > 0):
+        if not started:
+            yield clock.delay(jump)
+        elif -MAX_OVERLAP <= jump <= clock.max_gap:
             yield jump
         yield from held
         held.clear()

@@ -4,23 +4,158 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
+from syncline.text import lexicon
+from syncline.text.characters import Translation, fold, lower
 from syncline.text.guess import guess_phones
-from syncline.text.lexicon import UNITS, look_up
-from syncline.text.romanize import romanize
+from syncline.text.lexicon import UNITS, Phones
+from syncline.text.romanize import join, romanize, script_runs
 from syncline.text.speller import Speller
 from syncline.text.tokens import Spelling, Spellings
 
+LookUp = Callable[[str], list[Phones]]
+
+_FOLDED = Translation(lambda char: re.sub("[^a-z']", "", fold(char)))
+_HISSING = {"S", "Z", "SH", "ZH", "CH", "JH"}
+_VOICELESS = {"P", "T", "K", "F", "TH", "S", "SH", "CH"}
+_ENDING = re.compile(r"(?:'s|'d|'ll|'ve|'re|'st|s|ed|ing|ly|ness|less|ful|ment)$")
+_FIXED_ENDINGS = {
+    "'ll": "AH0 L", "'ve": "AH0 V", "'re": "ER0", "'st": "S T", "ing": "IH0 NG", "ly": "L IY0",
+    "ness": "N AH0 S", "less": "L AH0 S", "ful": "F AH0 L", "ment": "M AH0 N T",
+}  # fmt: skip
+_PREFIX = re.compile("un|non|dis|mis|re|pre")
+_PREFIXES = {
+    "un": "AH0 N",
+    "non": "N AA2 N",
+    "dis": "D IH0 S",
+    "mis": "M IH0 S",
+    "re": "R IY0",
+    "pre": "P R IY0",
+}
+_BRITISH = {"our": "or", "ise": "ize", "isi": "izi", "isa": "iza", "yse": "yze", "tre": "ter", "ae": "e"}
+_BRITISH_SPELLING = re.compile(f"(?<=..)(?:{'|'.join(_BRITISH)})")
+# Shorter dictionary words turn up inside too many others by chance.
+_SHORTEST_PART = 4
+_LONGEST_COMPOUND = 30
+
 
 class EnglishSpeller(Speller):
+    """Spells in the units of `inventory.ENGLISH`. A user's dictionary adds to CMUdict and comes first."""
+
     def __init__(self, dictionary: str | os.PathLike[str] | None = None) -> None:
-        self.language = "en"
+        super().__init__("en")
+        self._own = {} if dictionary is None else lexicon.read_dictionary(dictionary)
 
     def spell_word(self, word: str) -> Spellings:
-        word = re.sub("[^a-z']", "", romanize(word, "en"))
-        known = look_up(word)
-        return tuple(
-            Spelling(tuple(UNITS[phone] for phone in phones), phones, None, not known)
-            for phones in known or [guess_phones(word)]
-            if phones
+        word = lower(word, "en")
+        if word.isascii() or word in self._own:
+            return pronounce(word, self._look_up if self._own else lexicon.look_up)
+        runs = script_runs(word)
+        latin = "".join(join(romanize(run, script, "en")) for script, run in runs)
+        found = pronounce(latin.translate(_FOLDED), self._look_up)
+        if all(script == "latin" for script, _ in runs):
+            return found
+        return tuple(replace(spelling, guessed=True) for spelling in found)
+
+    def spell_letter(self, letter: str) -> Spellings:
+        names = lexicon.look_up(f"{letter.lower()}.") + ([("Z", "EH1", "D")] if letter == "Z" else [])
+        return _spellings(names) or super().spell_letter(letter)
+
+    def spell_whole(self, text: str) -> Spellings:
+        if text.isalpha() and not self._own:
+            return ()
+        word = lower(text, "en")
+        bare = re.sub(r"^[^\w']+|[^\w']+$", "", word)
+        own = next(
+            (
+                self._own[key]
+                for key in (word, word.rstrip(",.;:!?"), bare, bare.strip("'"))
+                if key in self._own
+            ),
+            [],
         )
+        # CMUdict lists some hyphenated and clipped words: "x-ray", "'cause", "goin'".
+        listed = lexicon.look_up(bare) if "-" in bare or bare.strip("'") != bare else []
+        if not listed and bare.endswith("in'") and not bare.startswith("'"):
+            listed = [(*phones[:-1], "N") for phones in lexicon.look_up(f"{bare[:-1]}g")]
+        return _spellings(own + listed)
+
+    def _look_up(self, word: str) -> list[Phones]:
+        return self._own.get(word, []) + lexicon.look_up(word)
+
+
+def pronounce(word: str, look_up: LookUp = lexicon.look_up) -> Spellings:
+    """Pronounce a lower-case word: from the dictionary, from its parts, or else by rule."""
+    if known := look_up(word) or _inflected(word, look_up):
+        return _spellings(known)
+    if word.endswith("'s") and (stems := pronounce(word[:-2], look_up)):
+        return _spellings((_add_ending(stem.symbols, "s") for stem in stems), guessed=True)
+    guesses = _respelt(word, look_up) or [*_compound(word, look_up), guess_phones(word)]
+    if not any(guesses):
+        guesses = [tuple(phone for letter in word for name in look_up(f"{letter}.")[:1] for phone in name)]
+    return _spellings(guesses, guessed=True)
+
+
+def _spellings(pronunciations: Iterable[Phones], guessed: bool = False) -> Spellings:
+    distinct: dict[tuple[int, ...], Phones] = {}
+    for phones in pronunciations:
+        distinct.setdefault(tuple([UNITS[phone] for phone in phones]), phones)
+    return tuple([Spelling(units, phones, None, guessed) for units, phones in distinct.items() if units])
+
+
+def _add_ending(stem: Phones, ending: str) -> Phones:
+    if ending in ("s", "'s"):
+        return (
+            (*stem, "IH0", "Z") if stem[-1] in _HISSING else (*stem, "S" if stem[-1] in _VOICELESS else "Z")
+        )
+    if ending in ("ed", "'d"):
+        return (
+            (*stem, "IH0", "D") if stem[-1] in ("T", "D") else (*stem, "T" if stem[-1] in _VOICELESS else "D")
+        )
+    added = _FIXED_ENDINGS[ending].split()
+    return (*stem, *added[added[0] == stem[-1] :])
+
+
+def _inflected(word: str, look_up: LookUp) -> list[Phones]:
+    """A known word with a regular ending."""
+    match = _ENDING.search(word)
+    if not match or match.start() < (1 if "'" in match[0] else 3):
+        return []
+    stem, ending = word[: match.start()], match[0]
+    stems = [stem]
+    if ending in ("ed", "'d", "ing"):
+        stems = [stem, stem[:-1]] if stem[-2:] == stem[-1] * 2 else [f"{stem}e", stem]
+    elif ending == "s" and stem.endswith(("se", "xe", "he")):
+        stems.append(stem[:-1])
+    if stem.endswith("ie" if ending == "s" else "i") and ending != "ing":
+        stems.append(re.sub("ie?$", "y", stem))
+    return next(
+        ([_add_ending(phones, ending) for phones in found] for found in map(look_up, stems) if found), []
+    )
+
+
+def _respelt(word: str, look_up: LookUp) -> list[Phones]:
+    """A known word in British spelling, or stretched as in "sooo"."""
+    spellings = [_BRITISH_SPELLING.sub(lambda match: _BRITISH[match[0]], word)]
+    if re.search(r"(.)\1\1", word):
+        spellings += [re.sub(r"(.)\1\1+", kept, word) for kept in (r"\1", r"\1\1")]
+    return [
+        phones
+        for other in spellings
+        if other != word
+        for phones in look_up(other) or _inflected(other, look_up)
+    ]
+
+
+def _compound(word: str, look_up: LookUp) -> list[Phones]:
+    """A known word after a prefix or another known word."""
+    prefix = _PREFIX.match(word)
+    if prefix and len(word) - prefix.end() >= _SHORTEST_PART and (rest := look_up(word[prefix.end() :])):
+        return [(*_PREFIXES[prefix[0]].split(), *rest[0])]
+    if len(word) <= _LONGEST_COMPOUND:
+        for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
+            if (second := look_up(word[cut:])) and (first := look_up(word[:cut])):
+                return [(*first[0], *(phone.replace("1", "2") for phone in second[0]))]
+    return []

@@ -20,7 +20,9 @@ def context(word: str, position: int, following: Sequence[str]) -> str:
     stresses = "".join(char for char in "".join(following) if char in "012")
     rhythm = "S" if "1" in stresses else str(min(len(stresses), 3))
     silent = "-" if following and not following[0] else "+"
-    return f"{near[4]}{near[5]}{near[3]}{rhythm}{near[6]}{silent}{near[2]}{near[7]}{near[1]}{near[8]}{near[0]}"
+    return (
+        f"{near[4]}{near[5]}{near[3]}{rhythm}{near[6]}{silent}{near[2]}{near[7]}{near[1]}{near[8]}{near[0]}"
+    )
 
 
 def apply_rules(word: str, rules: Mapping[str, str]) -> tuple[str, ...]:

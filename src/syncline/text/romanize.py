@@ -1,10 +1,116 @@
-"""Any script to Latin letters."""
+"""Any script to Latin letters, close to uroman's, which multilingual CTC models were trained on.
+
+uroman takes seconds to load and is slow for each word, so widely used scripts have tables of their own.
+A few accented letters in the output keep sounds apart for the built-in model; other spellers fold them.
+"""
 
 from __future__ import annotations
 
-import re
+import unicodedata
 from functools import cache
+from itertools import groupby
 from typing import Any
+
+import regex
+
+from syncline.text import indic, japanese, thai
+from syncline.text.characters import fold, script_of
+from syncline.text.rules import load_rules, read_sections
+
+# Written characters, each with its Latin letters. None stands for a reading that is not known.
+Pieces = list[tuple[str, str | None]]
+
+
+def script_runs(word: str) -> list[tuple[str, str]]:
+    """The stretches of a word that are in one script, as (script, characters)."""
+    if word.isascii():
+        return [("latin", word)]
+    return [(script, "".join(run)) for script, run in groupby(word, script_of)]
+
+
+def romanize(run: str, script: str, language: str) -> Pieces:
+    """Romanise lower-case characters of one script. The pieces' written parts add up to `run`."""
+    if script == "latin":
+        return [(char, char) for char in run]
+    if script == "han":
+        return _kanji(run) if language == "ja" else _pinyin(run)
+    if script in indic.SCRIPTS:
+        return list(indic.romanize(run, script))
+    if script in thai.SCRIPTS:
+        return list(thai.romanize(run))
+    if script == "hangul":
+        return [(char, _hangul(char)) for char in run]
+    if script == "ethiopic":
+        return [(char, _ethiopic(char)) for char in run]
+    if script in read_sections("scripts"):
+        return _by_table(run, script, language)
+    # A consonant with its signs and subjoined letters: a script has few of those, so they cache well.
+    return [(cluster, _by_uroman(cluster)) for cluster in regex.findall(r".(?:[\u17d2\u1039].|\p{M})*", run)]
+
+
+def join(pieces: Pieces) -> str:
+    return "".join([latin or "" for _, latin in pieces])
+
+
+def _by_table(run: str, script: str, language: str) -> Pieces:
+    rules = load_rules("scripts", f"{script}-{language}", script)
+    if script == "kana":
+        pieces, letters = [], iter(run)
+        for kana, latin in rules.apply(japanese.to_hiragana(run)):
+            pieces.append(("".join([next(letters) for _ in kana]), latin))
+    else:
+        pieces = rules.apply(run)
+    return [(written, _rare(written, script) if latin == written else latin) for written, latin in pieces]
+
+
+@cache
+def _rare(char: str, script: str) -> str | None:
+    plain = fold(char)
+    if plain == char:
+        return _by_uroman(char)
+    return "".join(latin for _, latin in load_rules("scripts", script).apply(plain) if latin.isascii())
+
+
+@cache
+def _hangul(syllable: str) -> str:
+    pieces = load_rules("scripts", "jamo").apply(unicodedata.normalize("NFKD", syllable))
+    return "".join(latin for _, latin in pieces if latin.isascii())
+
+
+@cache
+def _ethiopic(syllable: str) -> str:
+    name = unicodedata.name(syllable).split()[-1].lower()
+    return regex.sub(
+        r"^c|x|(?<=\w)e$", lambda m: {"c": "ch", "x": "sh"}.get(m[0], ""), name.replace("ee", "é")
+    )
+
+
+def _pinyin(run: str) -> Pieces:
+    from pypinyin.constants import PHRASES_DICT
+
+    # The run is one word already, and pypinyin's own functions spend most of their time splitting it again.
+    if run in PHRASES_DICT:
+        return [(char, _toneless(options[0])) for char, options in zip(run, PHRASES_DICT[run], strict=False)]
+    return [(char, _syllable(char)) for char in run]
+
+
+@cache
+def _syllable(char: str) -> str | None:
+    from pypinyin import lazy_pinyin
+
+    return "".join(lazy_pinyin(char, errors="ignore", v_to_u=True)) or None
+
+
+@cache
+def _toneless(syllable: str) -> str:
+    from pypinyin.contrib.tone_convert import to_normal
+
+    return to_normal(syllable, v_to_u=True)
+
+
+def _kanji(run: str) -> Pieces:
+    kana = japanese.read_word(run)
+    return [(run, None if kana is None else join(_by_table(kana, "kana", "ja")))]
 
 
 @cache
@@ -15,18 +121,5 @@ def _uroman() -> Any:
 
 
 @cache
-def _sudachi() -> Any:
-    import sudachipy
-
-    return sudachipy.Dictionary().create()
-
-
-def romanize(word: str, language: str) -> str:
-    if re.search("[\u3400-\u9fff]", word):
-        if language == "ja":
-            word = "".join(part.reading_form() for part in _sudachi().tokenize(word))
-        else:
-            from pypinyin import lazy_pinyin
-
-            word = "".join(lazy_pinyin(word))
-    return word if word.isascii() else _uroman().romanize_string(word).lower()
+def _by_uroman(cluster: str) -> str | None:
+    return regex.sub("[^a-z]", "", _uroman().romanize_string(cluster).lower()) or None

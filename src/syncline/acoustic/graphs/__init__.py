@@ -1,0 +1,1 @@
+"""Turning a checkpoint into the ONNX graph that runs it, once."""

@@ -1,0 +1,86 @@
+"""Building a checkpoint's graph on first use and finding it afterwards."""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import json
+import shutil
+import tempfile
+import warnings
+from pathlib import Path
+
+from syncline.acoustic.checkpoint import Checkpoint, unreadable, warn_of_missing
+from syncline.acoustic.home import staged
+from syncline.errors import SynclineWarning
+
+# Raise this whenever the graphs change, so that cached ones are built again.
+GRAPH_VERSION = 1
+GRAPH_FILE = "model.onnx"
+MISSING_FILE = "missing.json"
+
+
+def graph_for(checkpoint: Checkpoint, precision: str) -> Path:
+    """The ONNX file that runs `checkpoint` in this precision."""
+    if checkpoint.is_ready_graph and precision == "float32":
+        return checkpoint.weights[0]
+    folder = checkpoint.graphs / f"{precision}-{_fingerprint(checkpoint)}"
+    if not folder.is_dir():
+        try:
+            _build_once(checkpoint, precision, folder)
+        except OSError as error:
+            folder = _build_for_this_process(checkpoint, precision, error)
+    with unreadable(folder):
+        missing = json.loads((folder / MISSING_FILE).read_bytes())
+    warn_of_missing(checkpoint.name, missing)
+    return folder / GRAPH_FILE
+
+
+def _fingerprint(checkpoint: Checkpoint) -> str:
+    # A pulled model never changes, so its graph is still found after the cache is copied.
+    files = checkpoint.revision or [
+        (f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in checkpoint.weights
+    ]
+    return hashlib.sha256(json.dumps([GRAPH_VERSION, checkpoint.config, files]).encode()).hexdigest()[:16]
+
+
+def _build_once(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
+    with staged(folder) as partial:
+        if partial:
+            _build(checkpoint, precision, partial)
+    for other in folder.parent.glob(f"{precision}-*"):
+        if other != folder:
+            shutil.rmtree(other, ignore_errors=True)
+
+
+def _build_for_this_process(checkpoint: Checkpoint, precision: str, cause: OSError) -> Path:
+    with unreadable(
+        checkpoint.folder, f"Cannot store the graph of {checkpoint.name}", "Free space or set SYNCLINE_HOME."
+    ):
+        folder = Path(tempfile.mkdtemp(prefix="syncline-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        _build(checkpoint, precision, folder)
+    warnings.warn(
+        f"Cannot write to {checkpoint.graphs} ({cause.strerror}), so {checkpoint.name} is prepared again on "
+        "every run. Set SYNCLINE_HOME to a writable folder.",
+        SynclineWarning,
+        stacklevel=2,
+    )
+    return folder
+
+
+def _build(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
+    from syncline.acoustic.graphs.ready import quantise_ready
+    from syncline.acoustic.graphs.wav2vec2 import build_wav2vec2
+    from syncline.acoustic.graphs.weights import Weights
+
+    missing: set[str] = set()
+    with unreadable(checkpoint.folder, passing=OSError):
+        if checkpoint.is_ready_graph:
+            model = quantise_ready(checkpoint.weights[0], folder)
+        else:
+            with Weights(checkpoint.weights) as weights:
+                model = build_wav2vec2(checkpoint, weights, folder, precision == "int8")
+            missing = weights.missing
+    (folder / GRAPH_FILE).write_bytes(model.SerializeToString())
+    (folder / MISSING_FILE).write_text(json.dumps(sorted(missing)), "utf-8")

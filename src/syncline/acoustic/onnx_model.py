@@ -1,0 +1,55 @@
+"""Running a checkpoint on ONNX Runtime."""
+
+from __future__ import annotations
+
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syncline.acoustic.checkpoint import Checkpoint, unreadable
+from syncline.acoustic.graphs.cache import graph_for
+from syncline.acoustic.pretrained import PretrainedModel, Scorer
+
+LOG_FATAL_ONLY = 4
+
+
+class OnnxModel(PretrainedModel):
+    def __init__(self, checkpoint: Checkpoint, precision: str) -> None:
+        super().__init__(checkpoint)
+        self.precision = precision
+
+    def _load(self) -> Scorer:
+        # Read at import. A model that is present must need no network.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        checkpoint = self.checkpoint
+        options = onnxruntime.SessionOptions()
+        # A window on each core is quicker than all cores on one window.
+        options.intra_op_num_threads = 1
+        # A memory plan is kept for every length seen, and clips all differ.
+        options.enable_mem_pattern = False
+        options.log_severity_level = LOG_FATAL_ONLY
+        if not checkpoint.is_ready_graph:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        graph = graph_for(checkpoint, self.precision)
+        with unreadable(graph.parent):
+            session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        inputs = {value.name: value.type for value in session.get_inputs()}
+        mask_type = inputs.pop("attention_mask", None)
+        outputs = [value.name for value in session.get_outputs()]
+        output = "logits" if "logits" in outputs else outputs[0]
+
+        def score(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+            batch = checkpoint.prepare(samples)[None]
+            feed = {next(iter(inputs)): batch}
+            if mask_type:
+                feed["attention_mask"] = np.ones(batch.shape, mask_type.removeprefix("tensor(").rstrip(")"))
+            cure = (
+                "Its graph must take samples [1, length] of any length and give logits [1, frames, labels]."
+            )
+            with unreadable(graph.parent, f"Cannot run {checkpoint.name}", cure):
+                return session.run([output], feed)[0][0]
+
+        return score

@@ -5,7 +5,7 @@ const WORD_HEIGHT = 32;
 const SOUND_HEIGHT = 22;
 const GRAB_PIXELS = 5;
 const MIN_SPAN = 0.2;
-const FIRST_SPAN = 8;
+const FIRST_PIXELS_PER_SECOND = 150;
 // Zoomed out further than this, words are too narrow to draw and only the places to check show.
 const MIN_PIXELS_PER_SECOND = 6;
 const TICK_STEPS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 14400, 43200];
@@ -24,7 +24,8 @@ class Timeline {
     Object.assign(this, { canvas, overview, corrections, waveform, player, small, onPick });
     this.duration = Math.max(corrections.duration, MIN_SPAN);
     this.start = 0;
-    this.span = Math.min(FIRST_SPAN, this.duration);
+    // A notebook may build its player while it is hidden and has no width.
+    this.span = Math.min((this.width || 800) / FIRST_PIXELS_PER_SECOND, this.duration);
     this.selected = null;
     this.waveHeight = small ? 60 : 130;
     this.height = RULER_HEIGHT + this.waveHeight;
@@ -242,9 +243,13 @@ class Timeline {
     context.direction = directionOf(text);
     context.textAlign = "center";
     const room = right - left - 3;
-    if (context.measureText(text).width * 0.65 > room) return;
+    if (room < 6) return;
+    // Text is squeezed a little before it is cut short.
+    const share = room / (0.65 * context.measureText(text).width);
+    const letters = share < 1 && Array.from(text);
+    const shown = letters ? `${letters.slice(0, Math.max(letters.length * share - 1, 0)).join("")}…` : text;
     this.ink(name === "panel" ? "faint" : "ink");
-    context.fillText(text, (left + right) / 2, top + height / 2 + 1, room);
+    if (shown !== "…") context.fillText(shown, (left + right) / 2, top + height / 2 + 1, room);
   }
 
   label(text, x, y) {

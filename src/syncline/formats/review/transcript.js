@@ -9,7 +9,7 @@ const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10ff
 /** By most words and not by the first letter: an Arabic line may well open with a Latin name. */
 function directionOf(text) {
   if (!RIGHT_TO_LEFT.test(text)) return "ltr";
-  const words = text.match(/\p{L}[\p{L}\p{M}]*/gu) ?? [];
+  const words = text.match(/\p{L}\S*/gu) ?? [];
   return 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length >= words.length ? "rtl" : "ltr";
 }
 

@@ -14,7 +14,7 @@ from syncline.files import atomic_path
 from syncline.formats import json_format
 from syncline.formats.cue_options import CueOptions
 from syncline.formats.decoding import Malformed, read_bytes, read_text
-from syncline.result import Alignment
+from syncline.result import Alignment, Sound
 from syncline.transcript import Transcript
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "format_of",
     "json_format",
     "load",
+    "read_reference",
     "read_transcript",
     "render",
     "write",
@@ -80,7 +81,8 @@ def read_transcript(path: str | os.PathLike[str], *, encoding: str | None = None
     if format in ("ttml", "ctm", "csv", "html"):
         raise InputError(
             "unknown_format",
-            f"{path}: Syncline writes {suffix} files but does not read them. Give {', '.join(TRANSCRIPT_EXTENSIONS)}.",
+            f"{path}: Syncline writes {suffix} files but does not read them. "
+            f"Give {', '.join(TRANSCRIPT_EXTENSIONS)}.",
         )
     if format is None or not content.strip():
         plain = _module("plain")
@@ -91,6 +93,11 @@ def read_transcript(path: str | os.PathLike[str], *, encoding: str | None = None
         return reader(content, path)
     except Malformed as error:
         raise error.in_file(path) from None
+
+
+def read_reference(path: str | os.PathLike[str], kind: str = "words") -> list[Sound]:
+    """A TextGrid's timed "words", "phones" or "utterances", of all speakers, in time order."""
+    return _module("textgrid").read_reference(path, kind)
 
 
 def load(path: str | os.PathLike[str]) -> Alignment:
@@ -128,7 +135,7 @@ def render(alignment: Alignment, format: str, *, destination: Path | None = None
         return _module(name).render(alignment, destination=destination)
     if name in ("textgrid", "ctm", "csv"):
         return _module(name).render(alignment)
-    return _module(name).render(alignment, cue_options)
+    return _module("subtitles").render(alignment, name, cue_options)
 
 
 def write(alignment: Alignment, path: str | os.PathLike[str], **options: Any) -> None:

@@ -81,6 +81,6 @@ def _detect(data: bytes, path: object) -> str:
     if found["encoding"] is None:
         raise InputError(
             "not_text",
-            f"{path} is not text ({found['mime_type']}). {_SWAPPED} If it is a document, save it as plain text.",
+            f"{path} is not text ({found['mime_type']}). {_SWAPPED} Save a document as plain text.",
         )
     return found["encoding"]

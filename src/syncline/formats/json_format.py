@@ -123,7 +123,7 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
     if not (isinstance(data, dict) and "lines" in data and "version" in data):
         raise InputError(
             "bad_result",
-            f'{name} is not a Syncline result: it has no "version" and "lines". Make one with syncline align.',
+            f'{name} is not a Syncline result: it has no "version" and "lines". Run syncline align.',
         )
     if data["version"] != VERSION:
         raise InputError(
@@ -276,7 +276,7 @@ class _LineLoader:
         )
 
     def _locate(self, text: str, offsets: Any) -> tuple[int, int]:
-        """The given offsets if they hold the word. After an edit of the text they do not, and it is sought."""
+        """The given offsets if they hold the word. After an edit they may not, and it is sought."""
         match offsets:
             case [int(first), int(last)] if self.offset <= first < last <= len(self.text):
                 if "".join(self.text[first:last].split()) == text:

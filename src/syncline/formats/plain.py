@@ -18,7 +18,7 @@ def read(content: str, name: object) -> Transcript:
 
 
 def read_lab(content: str, name: object) -> Transcript:
-    """Most .lab files are plain text. HTK's have a start and an end before each label, which are not spoken."""
+    """Most .lab files are plain text. HTK's have a start and an end before each label."""
     rows = [row for row in content.splitlines() if row.strip()]
     labels = [found[1] for row in rows if (found := _TIMED_LABEL.match(row))]
     # A single row such as "1 2 3 go" is likelier to be speech.

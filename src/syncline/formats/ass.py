@@ -1,0 +1,156 @@
+"""Advanced SubStation Alpha and its forerunner SSA, with a karaoke tag before each word."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from syncline.formats.clock import centiseconds, is_clock, parse_clock
+from syncline.formats.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.decoding import Malformed, excerpt
+from syncline.formats.markup import JOINER, Markup, Tags, insert
+from syncline.result import Alignment, Source, Span
+from syncline.transcript import Transcript
+
+_FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
+_ROW = re.compile(
+    r"^[ \t]*+(?:\[(?P<section>[\w +]++)\][ \t]*+$|(?P<kind>Format|Dialogue):(?P<rest>.*))", re.M | re.I
+)
+_KARAOKE = re.compile(r"\\(kf|ko|kt|k|K)\d+(?:\.\d+)?")
+_OVERRIDES = re.compile(r"(?<!\\)\{[^{}]*+\}")
+_SHOWN = {r"\N": "\n", r"\n": "\n", r"\h": "\xa0", r"\{": "{", r"\}": "}", "\\" + JOINER: "\\"}
+# libass reads \{ and \} as braces. A backslash has no escape, so it is kept from what follows it.
+_ESCAPES = str.maketrans({"\n": r"\N", "{": r"\{", "}": r"\}", "\\": "\\" + JOINER})
+
+MARKUP = Markup(
+    re.compile(
+        # From \p1 to \p0 the text is a drawing.
+        r"\{(?=[^{}]*?\\p[1-9])[^{}]*+\}.*?(?=\{[^{}]*?\\p0|\Z)"
+        rf"|\{{[^{{}}]*+\}}|\\[Nnh{{}}{JOINER}]"
+    ),
+    lambda markup: _SHOWN.get(markup, ""),
+)
+
+
+def _escape(text: str) -> str:
+    return text.translate(_ESCAPES)
+
+
+def _clock(seconds: float) -> str:
+    whole, fraction = divmod(centiseconds(seconds), 100)
+    return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}.{fraction:02}"
+
+
+def parse(content: str) -> list[FileCue]:
+    cues, fields, sections = [], _FIELDS, []
+    for row in _ROW.finditer(content):
+        try:
+            if row["section"]:
+                sections.append(row["section"].lower())
+            elif row["kind"].lower() == "dialogue":
+                cues.append(_parse_dialogue(row["rest"], row.start("rest"), fields))
+            elif sections[-1:] == ["events"]:
+                fields = [field.strip().lower() for field in row["rest"].split(",")]
+                if not ("start" in fields and "end" in fields and fields[-1] == "text"):
+                    raise ValueError("the events' Format needs Start, End and, last, Text. Add them.")
+        except ValueError as error:
+            raise Malformed(content.count("\n", 0, row.start()) + 1, str(error)) from None
+    if not cues and not {"script info", "events"} & set(sections):
+        raise Malformed(1, "an ASS file starts with [Script Info]. Name the file .txt if it is plain text.")
+    return in_time_order(cues)
+
+
+def _parse_dialogue(row: str, offset: int, fields: list[str]) -> FileCue:
+    cells = row.split(",", len(fields) - 1)
+    if len(cells) < len(fields):
+        raise ValueError(
+            f"this Dialogue has {len(cells)} of its {len(fields)} fields. Add the missing commas."
+        )
+    values, places = dict(zip(fields, cells, strict=True)), {}
+    for field, cell in zip(fields, cells, strict=True):
+        places[field] = (offset, offset + len(cell))
+        offset += len(cell) + 1
+    start, end, raw = _parse_time(values["start"]), _parse_time(values["end"]), values["text"]
+    speaker = values.get("name", values.get("actor", "")).strip() or None
+    span = Span(start, max(start, end))
+    return FileCue(
+        span, MARKUP.text(raw), raw, MARKUP, places["start"], places["end"], places["text"], speaker
+    )
+
+
+def _parse_time(cell: str) -> float:
+    time = cell.strip()
+    if not is_clock(time.removeprefix("-")):
+        raise ValueError(f"{excerpt(cell)} is not a time. Write it as 0:01:02.50.")
+    return 0.0 if time.startswith("-") else parse_clock(time)
+
+
+def read(content: str, name: object) -> Transcript:
+    return transcript_of(parse(content), Source("ass", content))
+
+
+def _karaoke(cue: Cue, kind: str = "k") -> Tags:
+    """Each tag gives a length. A pause gets a tag of its own, so a word is lit only while it lasts."""
+    tags = []
+    now, end, offset = centiseconds(cue.start), centiseconds(cue.end), 0
+    for word in cue.words:
+        # Lengths are differences of rounded times, so rounding does not add up along the line.
+        start = max(now, min(centiseconds(word.start), end))
+        if start > now:
+            tags.append((offset, rf"{{\{kind}{start - now}}}"))
+        now, offset = max(start, min(centiseconds(word.end), end)), word.last
+        tags.append((word.first, rf"{{\{kind}{now - start}}}"))
+    return tags
+
+
+def _header(karaoke: bool) -> str:
+    from pysubs2 import Color, SSAFile, SSAStyle
+
+    white, gold = Color(255, 255, 255), Color(255, 215, 0)
+    script = SSAFile()
+    script.info.update(PlayResX="1920", PlayResY="1080")
+    script.styles["Default"] = SSAStyle(
+        fontsize=64,
+        # Karaoke text turns from the secondary colour to the primary one as it is sung.
+        primarycolor=gold if karaoke else white,
+        secondarycolor=white,
+        outline=3,
+        shadow=0,
+        marginl=60,
+        marginr=60,
+        marginv=60,
+    )
+    return script.to_string("ass", header_notice="Timed by Syncline")
+
+
+def render(cues: Sequence[Cue], alignment: Alignment, word_times: bool | None) -> str:
+    karaoke = word_times is not False
+    rows = [_header(karaoke)]
+    for cue in cues:
+        tags = [(offset, rf"{{\{letter}{on:d}}}") for offset, letter, on in cue.emphasis]
+        text = insert(cue.text, tags + (_karaoke(cue) if karaoke else []), _escape)
+        speaker = " ".join((cue.speaker or "").replace(",", ";").split())
+        rows.append(f"Dialogue: 0,{_clock(cue.start)},{_clock(cue.end)},Default,{speaker},0,0,0,,{text}\n")
+    return "".join(rows)
+
+
+def _without_karaoke(overrides: re.Match[str]) -> str:
+    rest, removed = _KARAOKE.subn("", overrides[0])
+    return "" if removed and rest == "{}" else rest
+
+
+def rewrite(content: str, cues: Sequence[Cue], word_times: bool | None) -> str:
+    def raw(cue: Cue, old: FileCue) -> str:
+        stale = _KARAOKE.search("".join(_OVERRIDES.findall(old.raw)))
+        if cue.text == old.text and word_times is not False and not cue.words:
+            return old.raw  # Karaoke tags count from the cue's start, so they move with it.
+        bare = _OVERRIDES.sub(_without_karaoke, old.raw)
+        if MARKUP.text(bare) != cue.text:
+            bare = _escape(cue.text)
+        if not (stale if word_times is None else word_times):
+            return bare
+        positions = MARKUP.positions(bare)
+        tags = _karaoke(cue, stale[1] if stale and stale[1] != "kt" else "k")
+        return insert(bare, [(positions[offset], tag) for offset, tag in tags])
+
+    return splice(content, cues, _clock, raw)

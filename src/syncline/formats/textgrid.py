@@ -1,0 +1,164 @@
+"""TextGrids laid out as Montreal Forced Aligner's: utterance tiers in, word and phone tiers out."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from syncline.errors import InputError, SynclineWarning
+from syncline.formats.json_format import TOLERANCE
+from syncline.formats.praat import Tier, parse_tiers, read_tiers
+from syncline.formats.unmarked import warn_unmarked
+from syncline.result import Alignment, Line, Sound, Span, Word
+from syncline.transcript import Transcript, TranscriptLine
+
+# Words of a word tier that lie this many seconds apart are in different utterances.
+UTTERANCE_PAUSE = 0.3
+
+_KINDS = {
+    "words": r"words?|ort|ort-mau",
+    "phones": r"phones?|phonemes?|phon|mau",
+    "utterances": r"utterances?|phrases?|sentences?|lines?|text|transcript(?:ion)?",
+    "other": r"chars|syllables?|notes?|comments?|translation",
+}
+_PAUSES = {"<eps>", "<sil>", "<p:>", "sil", "sp"}
+
+
+def role(tier: Tier) -> tuple[str | None, str]:
+    """A tier's speaker and kind, from names such as "words" or "Anna - phones". Other names are speakers."""
+    speaker, _, last = tier.name.rpartition(" - ")
+    for kind, pattern in _KINDS.items():
+        if re.fullmatch(pattern, last.strip('" '), re.IGNORECASE):
+            return speaker or None, kind
+    return tier.name.strip() or None, "speaker"
+
+
+def _spoken(tier: Tier) -> list[Sound]:
+    return [interval for interval in tier.intervals if interval.text not in _PAUSES]
+
+
+def read_reference(path: str | os.PathLike[str], kind: str = "words") -> list[Sound]:
+    """Every speaker's timed "words", "phones" or "utterances", in time order and without pauses."""
+    tiers = read_tiers(path)
+    chosen = [tier for tier in tiers if role(tier)[1] == kind]
+    if not chosen and [role(tier)[1] for tier in tiers] != ["speaker"]:
+        names = ", ".join(repr(tier.name) for tier in tiers) or "none"
+        raise InputError("bad_reference", f"{path} has no tier called {kind!r} (it has {names}). Rename one.")
+    return sorted(
+        (sound for tier in chosen or tiers for sound in _spoken(tier)), key=lambda sound: sound.start
+    )
+
+
+def read(content: str, name: object) -> Transcript:
+    tiers = [(tier, *role(tier)) for tier in parse_tiers(content) if tier.intervals]
+    kinds = {kind for _, _, kind in tiers}
+    # Beside a word tier, a tier of unknown name is likelier to hold tones or tags than another speaker.
+    if "words" in kinds:
+        wanted = {"utterances"} if "utterances" in kinds else {"words"}
+    else:
+        wanted = kinds & {"utterances", "speaker"} or kinds
+    doubt = None
+    if ignored := [repr(tier.name) for tier, _, kind in tiers if kind == "speaker" and kind not in wanted]:
+        doubt = f'tiers {", ".join(ignored)} are not aligned. Name a speaker\'s tier "NAME - {min(wanted)}".'
+    elif wanted & {"phones", "other"}:
+        doubt = "no tier holds utterances or words, so the labels of the others are read as the text."
+    if doubt:
+        warnings.warn(f"{name}: {doubt}", SynclineWarning, stacklevel=2)
+
+    lines = []
+    seen: Counter[str | None] = Counter()
+    for tier, speaker, kind in tiers:
+        if kind in wanted:
+            seen[speaker] += 1
+            # Tiers of one name may overlap, so they must stay different speakers.
+            unique = speaker if seen[speaker] == 1 else f"{speaker or 'speaker'} ({seen[speaker]})"
+            utterances = tier.intervals if kind in ("utterances", "speaker") else _join(_spoken(tier))
+            lines += [(utterance, unique) for utterance in utterances]
+    lines.sort(key=lambda line: line[0].start)
+    return Transcript(
+        tuple(
+            TranscriptLine(said.text, Span(said.start, said.end), speaker=speaker) for said, speaker in lines
+        ),
+        tiers=True,
+    )
+
+
+def _join(words: Sequence[Sound]) -> list[Sound]:
+    runs: list[list[Sound]] = []
+    for word in words:
+        if not runs or word.start - runs[-1][-1].end >= UTTERANCE_PAUSE:
+            runs.append([])
+        runs[-1].append(word)
+    return [Sound(" ".join(word.text for word in run), run[0].start, max(w.end for w in run)) for run in runs]
+
+
+def _voices(lines: Iterable[Line]) -> dict[str, list[Word]]:
+    """Each speaker's timed words. Lines that overlap go to a further tier, as one cannot hold both."""
+    timed = [([word for word in line.words if word.start is not None], line.speaker or "") for line in lines]
+    lanes: dict[str, list[list[Word]]] = {}
+    for words, speaker in sorted((line for line in timed if line[0]), key=lambda line: line[0][0].start or 0):
+        start = (words[0].start or 0) + TOLERANCE
+        own = lanes.setdefault(" ".join(speaker.split()), [])
+        if free := next((lane for lane in own if (lane[-1].end or 0) <= start), None):
+            free += words
+        else:
+            own.append(words)
+    voices: dict[str, list[Word]] = {}
+    for speaker, own in lanes.items():
+        number = 1
+        for lane in own:
+            while (name := speaker if number == 1 else f"{speaker or 'speaker'} ({number})") in voices:
+                number += 1
+            voices[name] = lane
+    return voices
+
+
+def _entries(items: Iterable[Word | Sound], end_of_audio: float) -> list[tuple[float, float, str]]:
+    """Rounded, so that no sliver of silence stands between two intervals that touch."""
+    entries, latest = [], 0.0
+    for item in items:
+        start, end = max(round(item.start or 0, 6), latest), min(round(item.end or 0, 6), end_of_audio)
+        if end > start:
+            entries.append((start, end, item.text))
+            latest = end
+    return entries
+
+
+def render(alignment: Alignment) -> str:
+    from praatio.utilities.textgrid_io import getTextgridAsStr
+
+    warn_unmarked(alignment, "TextGrid")
+    end = max(round(alignment.duration, 6), 1e-3)
+    voices = _voices(alignment.lines) or {"": []}
+    words = alignment.words
+    has_phones, has_chars = any(word.phones for word in words), any(word.chars for word in words)
+    tiers = []
+    for speaker, said in voices.items():
+        layers: dict[str, Iterable[Word | Sound]] = {"words": said}
+        if has_phones:
+            layers["phones"] = (phone for word in said for phone in word.phones or [_unknown_sound(word)])
+        if has_chars:
+            layers["chars"] = (char for word in said for char in word.chars)
+        prefix = f"{speaker} - " if speaker and len(voices) > 1 else ""
+        tiers += [
+            {
+                "class": "IntervalTier",
+                "name": prefix + kind,
+                "xmin": 0,
+                "xmax": end,
+                "entries": _entries(items, end),
+            }
+            for kind, items in layers.items()
+        ]
+    return getTextgridAsStr(
+        {"xmin": 0, "xmax": end, "tiers": tiers}, "long_textgrid", includeBlankSpaces=True
+    )
+
+
+def _unknown_sound(word: Word) -> Word:
+    """Montreal Forced Aligner's "spoken noise", so that a word without phones does not look like a pause."""
+    return replace(word, text="spn")

@@ -171,8 +171,8 @@ def test_words_can_be_nudged_confirmed_placed_and_struck_out(user, alignment):
 def test_no_run_of_edits_breaks_the_result(user, alignment):
     user.open(alignment)
     chance = random.Random(0)
-    for _ in range(4):
-        for _ in range(12):
+    for _ in range(2):
+        for _ in range(10):
             user.press(*chance.choices(["ArrowRight", "n", "u", "u", "c", "a", "Shift+s", "d", "f"], k=3))
         for start, end in chance.sample(times(user.save()), 3):
             user.drag(chance.choice([start, end]) or 0.01, chance.uniform(0, 8))

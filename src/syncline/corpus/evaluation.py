@@ -73,7 +73,9 @@ class Evaluation:
         }
 
     def by_file(self) -> dict[str, Evaluation]:
-        return {name: Evaluation({name: errors}) for name, errors in self.files.items()}
+        """Each file by itself, worst first."""
+        parts = {name: Evaluation({name: errors}) for name, errors in self.files.items()}
+        return dict(sorted(parts.items(), key=lambda part: -part[1].mean_error))
 
     def _boundaries(self) -> list[float]:
         return [error for file in self.files.values() for error in file.starts + file.ends]
@@ -185,7 +187,7 @@ def _score(result: Sequence[Interval], path: Path, tier: Tier) -> Errors:
 def _pair_files(result: Path, reference: Path, tier: Tier) -> list[tuple[str, Path | None, Path]]:
     for path in (result, reference):
         if not path.exists():
-            raise InputError("file_missing", f"{path} does not exist: check the path.")
+            raise InputError("missing_file", f"{path} does not exist: check the path.")
     if result.is_dir() != reference.is_dir():
         raise InputError("bad_reference", "Give two files, or two folders: the results, then the references.")
     if not result.is_dir():

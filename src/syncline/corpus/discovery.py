@@ -1,0 +1,135 @@
+"""Finding a corpus's recordings and their texts, in a folder tree or a manifest, one at a time."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from syncline.errors import InputError
+from syncline.formats import TRANSCRIPT_EXTENSIONS
+
+MEDIA_EXTENSIONS = frozenset(
+    ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka .mkv .mov "  # noqa: SIM905
+    ".mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .sph .ts .w64 .wav .webm .wma .wmv .wv".split()
+)
+# Tried one by one and not looked up in a listing, which for one folder can be 100,000 names.
+_SPELLINGS = tuple(
+    dict.fromkeys(form for each in TRANSCRIPT_EXTENSIONS for form in (each, each.lower(), each.upper()))
+)
+_ROW_CURE = 'Each row needs "audio_filepath", and "text" or "text_filepath".'
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    # The outputs' path inside the output folder, without an extension.
+    name: str
+    # Paths are absolute, for workers that start elsewhere.
+    audio: str | None = None
+    text_path: str | None = None
+    text: str | None = None
+    language: str | None = None
+    # Why it cannot be aligned, where that is plain already: a reason and a message.
+    problem: tuple[str, str] | None = None
+
+
+def find_items(source: Path, is_output: Callable[[str], bool]) -> Iterator[Item]:
+    """`is_output` knows the files that an earlier run wrote, which give way to other transcripts."""
+    return _walk(str(source), "", (), is_output) if source.is_dir() else _read_manifest(source)
+
+
+def _walk(
+    folder: str, prefix: str, ancestors: tuple[str, ...], is_output: Callable[[str], bool]
+) -> Iterator[Item]:
+    real = os.path.realpath(folder)
+    if real in ancestors:
+        return
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                stem, dot, extension = entry.name.rpartition(".")
+                if entry.name.startswith("."):
+                    continue
+                if entry.is_dir():
+                    yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real), is_output)
+                elif dot + extension.lower() in MEDIA_EXTENSIONS:
+                    yield _with_transcript(prefix + stem, entry.path, is_output)
+    except OSError as error:
+        message = f"Cannot list {folder}: {error.strerror}. Check its permissions."
+        yield Item(prefix or "./", problem=("unreadable_file", message))
+
+
+def _with_transcript(name: str, audio: str, is_output: Callable[[str], bool]) -> Item:
+    stem = audio.rpartition(".")[0]
+    found = None
+    for path in filter(os.path.isfile, (stem + extension for extension in _SPELLINGS)):
+        found = path
+        if not is_output(path):
+            break
+    if found is None:
+        message = f"{audio} has no transcript. Put its text beside it as {Path(stem).name}.txt."
+        return Item(name, audio, problem=("no_transcript", message))
+    return Item(name, audio, found)
+
+
+def _read_manifest(path: Path) -> Iterator[Item]:
+    try:
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            for number, line in enumerate(file, 1):
+                if number == 1 and "\0" in line:
+                    raise InputError(
+                        "bad_manifest",
+                        f"{path} is not UTF-8 text. Give a folder or a manifest, or use syncline align.",
+                    )
+                if line.strip():
+                    yield _read_row(line, path, number)
+    except OSError as error:
+        raise InputError(
+            "unreadable_file", f"Cannot read {path}: {error.strerror}. Check the path."
+        ) from error
+
+
+def _read_row(line: str, manifest: Path, number: int) -> Item:
+    def bad(problem: str) -> Item:
+        message = f"{manifest}, line {number}: {problem}"
+        return Item(f"{manifest.name}:{number}", problem=("bad_manifest", message))
+
+    try:
+        line.encode()
+        row: Any = json.loads(line)
+    except UnicodeError:
+        return bad("this is not UTF-8. Save the manifest as UTF-8.")
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict):
+        return bad(f"this is not a JSON object on one line. {_ROW_CURE}")
+    audio, text_path, text, language = values = [
+        row.get(key) for key in ("audio_filepath", "text_filepath", "text", "language")
+    ]
+    if not all(value is None or isinstance(value, str) and "\0" not in value for value in values):
+        return bad("a path, text or language is not a plain string. Put it in quotes.")
+    if not audio or not Path(audio).name or (text is None and not text_path):
+        return bad(f"something is missing. {_ROW_CURE}")
+    if text and text_path:
+        return bad('it has both "text" and "text_filepath". Keep one.')
+    if row.get("offset"):
+        return bad('"offset" names part of a recording, and batch aligns whole ones. Cut the part out first.')
+    folder = manifest.parent
+    return Item(
+        _mirrored(Path(audio), folder),
+        str(folder / audio),
+        str(folder / text_path) if text_path else None,
+        None if text_path else text,
+        language or None,
+    )
+
+
+def _mirrored(audio: Path, folder: Path) -> str:
+    """The recording's path from the manifest. One that lies elsewhere loses its root or its leading `..`."""
+    inside, base = Path(os.path.normpath(folder / audio)), os.path.normpath(folder)
+    path = inside.relative_to(base) if inside.is_relative_to(base) else Path(os.path.normpath(audio))
+    parts = [part for part in path.parts if part not in ("..", path.anchor)]
+    return "/".join([*parts[:-1], Path(parts[-1]).stem]) if parts else "_"

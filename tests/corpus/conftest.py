@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from syncline.audio import wav_bytes
+
+
+@pytest.fixture(autouse=True)
+def no_models(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("SYNCLINE_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def add_clip():
+    """Writes a second of noise bursts, and a transcript beside it."""
+
+    def add(path, text="one two three", extension=".txt"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        noise = np.random.default_rng(list(path.name.encode())).normal(0, 0.1, 16000)
+        path.write_bytes(wav_bytes(noise * np.sin(np.linspace(0, 3 * np.pi, 16000)) ** 2, 16000))
+        if text is not None:
+            path.with_suffix(extension).write_text(text, encoding="utf-8")
+        return path
+
+    return add

@@ -1,0 +1,68 @@
+"""The commands for one recording."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from syncline import formats
+from syncline.cli.models import consent, with_consent
+from syncline.cli.options import PATH, aligner_options, cue_options, quiet_option, spectral_options, take
+from syncline.cli.outputs import Outputs, output_options
+from syncline.cli.terminal import ProgressBar
+from syncline.options import SpectralOptions
+
+
+@click.command()
+@click.argument("audio", type=PATH)
+@click.argument("text", type=PATH)
+@output_options
+@aligner_options
+@cue_options
+@spectral_options
+@quiet_option
+def align(
+    audio: Path, text: Path, outputs: tuple[Path, ...], format: str | None, quiet: bool, **options: Any
+) -> None:
+    """Time the words of the file TEXT against AUDIO, which may be any audio or video file.
+
+    TEXT is plain text, subtitles (SRT, WebVTT, ASS), LRC, a TextGrid or Whisper's JSON.
+
+    \b
+    Examples:
+      syncline align talk.mp3 talk.txt                       # look at the words
+      syncline align talk.mp3 talk.txt -o talk.json -o talk.srt -o talk.TextGrid
+      syncline align talk.mp3 talk.txt -o review.html        # listen and correct
+      syncline align song.mp3 lyrics.txt -o song.lrc         # karaoke
+      syncline align film.mkv old.srt -o new.srt             # re-time subtitles
+      syncline align noisy.wav noisy.txt --model base-en --download
+    """
+    wanted = Outputs(outputs, format, [audio, text, options["dictionary"]], take(formats.CueOptions, options))
+    options["spectral"] = SpectralOptions(**take(SpectralOptions, options))
+    options["lyrics"] |= "lrc" in wanted.formats
+    with ProgressBar("Starting", quiet=quiet) as progress:
+        from syncline import Aligner
+
+        offer = consent(progress, given=options.pop("download"))
+        alignment = with_consent(
+            lambda: Aligner(**options, offer=offer).align(audio, text, progress=progress), offer
+        )
+    wanted.deliver(alignment)
+
+
+@click.command()
+@click.argument("result", type=PATH)
+@output_options
+@cue_options
+def convert(result: Path, outputs: tuple[Path, ...], format: str | None, **options: Any) -> None:
+    """Rewrite RESULT, a .json file that align, batch or the review page saved, in other formats.
+
+    \b
+    Examples:
+      syncline convert talk.json -o talk.vtt -o talk.TextGrid
+      syncline convert talk.json -o words.srt --layout words
+      syncline convert talk.json -f csv | head
+    """
+    Outputs(outputs, format, [result], take(formats.CueOptions, options)).deliver(formats.load(result))

@@ -189,7 +189,7 @@ def test_retimed_lrc_keeps_metadata_and_writes_each_repeat(read, speak, render):
 def test_another_format_keeps_cues_rows_and_emphasis(read, speak, render):
     assert "<i>Fish &amp; chips,</i>\nplease." in render(speak(read(SRT, ".srt")), "vtt", word_times=False)
     assert "Fish,\n<i>please.</i>\n" in render(speak(read(ASS, ".ass")), "srt")
-    assert "{\\b1}Fish {\\b0}& chips,\\N" in render(speak(read(VTT, ".vtt")), "ass", word_times=False)
+    assert "{\\b1}Fish{\\b0} & chips,\\N" in render(speak(read(VTT, ".vtt")), "ass", word_times=False)
 
 
 def test_a_line_corrected_in_the_result_replaces_its_cues_text(read, speak, render):

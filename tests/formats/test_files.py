@@ -164,3 +164,8 @@ def test_bad_options_leave_no_file(speak, tmp_path, options):
         speak("Hi").save(tmp_path / "a.srt", **options)
     assert caught.value.reason == "bad_option"
     assert not list(tmp_path.iterdir())
+
+
+def test_a_result_whose_line_was_corrected_can_be_aligned_again(read, speak):
+    edited = formats.render(speak("Helo there"), "json").replace("Helo there", "Hello there")
+    assert texts(read(edited, ".json")) == ["Hello there"]

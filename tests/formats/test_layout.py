@@ -28,8 +28,7 @@ def lay_out(read, render):
 
 def test_cues_break_at_sentences_and_clauses(lay_out, speak):
     assert [cue.text for cue in lay_out(speak(PROSE))] == [
-        "The ferry left before dawn,",
-        "and nobody on the quay\nhad thought to wake Dr. Moss.",
+        "The ferry left before dawn, and nobody\non the quay had thought to wake Dr. Moss.",
         "He found the note at seven.",
         "It said that the island would be closed\nuntil the end of the month,",
         "that the keys were under the mat,\nand that he should feed the goat.",
@@ -134,3 +133,8 @@ def test_every_layout_keeps_the_text_and_the_limits(lay_out, speak, words, pace,
             cue.cue.start <= word.start < word.end <= cue.cue.end
             for _, word in zip(cue.text.split(), said, strict=False)
         )
+
+
+def test_a_cue_does_not_end_one_sentence_and_only_begin_the_next(lay_out, speak):
+    text = "“Fear,” he said. If he expected her to give him any encouragement to proceed he was disappointed."
+    assert lay_out(speak(text, pace=0.4))[0].text == "“Fear,” he said."

@@ -31,7 +31,7 @@ class Malformed(Exception):
 
 def excerpt(value: object) -> str:
     """Enough of a faulty value to find it, on one line."""
-    shown = repr(value.strip() if isinstance(value, str) else value)
+    shown = repr(value)
     return shown if len(shown) <= 60 else shown[:59] + "…"
 
 

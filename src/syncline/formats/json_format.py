@@ -125,7 +125,7 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
             "bad_result",
             f'{name} is not a Syncline result: it has no "version" and "lines". Run syncline align.',
         )
-    if data["version"] != VERSION:
+    if str(data["version"]).removesuffix(".0") != str(VERSION):
         raise InputError(
             "bad_result", f"{name} has version {excerpt(data['version'])}, not {VERSION}. Upgrade Syncline."
         )
@@ -141,6 +141,8 @@ def _field(data: dict[str, Any], key: str, kind: type, default: Any = _REQUIRED)
     value = data.get(key)
     if type(value) is kind:
         return value
+    if kind is int and isinstance(value, float) and value.is_integer():
+        return int(value)
     if value is None and default is not _REQUIRED:
         return default
     raise _Fault(key, f"must be {_KINDS[kind]}, not {excerpt(value)}" if key in data else "is missing")
@@ -154,17 +156,19 @@ def _number(data: dict[str, Any], key: str, most: float = 1e9) -> float:
     raise _Fault(key, problem if key in data else "is missing")
 
 
-def _within(place: str, data: Any, load: Callable[[dict[str, Any]], _T]) -> _T:
-    if not isinstance(data, dict):
-        raise _Fault(place, f"must be an object, not {excerpt(data)}")
+def _within(key: str, data: Any, load: Callable[[dict[str, Any]], _T], index: int | None = None) -> _T:
     try:
+        if not isinstance(data, dict):
+            raise _Fault("", f"must be an object, not {excerpt(data)}")
         return load(data)
     except _Fault as fault:
-        raise _Fault(f"{place}.{fault.place}", fault.problem) from None
+        place = key if index is None else f"{key}[{index}]"
+        raise _Fault(f"{place}.{fault.place}".rstrip("."), fault.problem) from None
 
 
 def _each(data: dict[str, Any], key: str, load: Callable[[dict[str, Any]], _T]) -> tuple[_T, ...]:
-    return tuple([_within(f"{key}[{n}]", item, load) for n, item in enumerate(_field(data, key, list, ()))])
+    items = _field(data, key, list, ())
+    return tuple([_within(key, item, load, index) for index, item in enumerate(items)]) if items else ()
 
 
 def _optional(data: dict[str, Any], key: str, load: Callable[[dict[str, Any]], _T]) -> _T | None:

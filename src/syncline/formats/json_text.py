@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +15,11 @@ from syncline.transcript import Transcript, TranscriptLine
 
 def read(content: str, name: object) -> Transcript:
     match json_format.parse(content):
-        case {"version": _, "lines": _} as result:
+        case {"version": _, "lines": lines} as result:
+            # Only the lines count, so their text may have been corrected without touching the words.
+            for line in lines if isinstance(lines, list) else ():
+                if isinstance(line, dict):
+                    line["words"] = []
             return _from_result(json_format.from_dict(result, name))
         # Whisper, faster-whisper and whisperX; the transformers pipeline; whisper.cpp; a bare list.
         case (
@@ -23,8 +28,8 @@ def read(content: str, name: object) -> Transcript:
             | {"transcription": [*segments]}
             | [*segments]
         ):
-            lines = (_from_segment(segment, number, name) for number, segment in enumerate(segments, 1))
-            return Transcript(tuple(line for line in lines if line.text))
+            said = (_from_segment(segment, number, name) for number, segment in enumerate(segments, 1))
+            return Transcript(tuple(line for line in said if line.text))
         case {"text": str(text)}:
             return Transcript.from_text(text.strip())
         case {"segments": []}:
@@ -44,6 +49,8 @@ def _from_segment(segment: Any, number: int, name: object) -> TranscriptLine:
             start, end, per_second = None, None, 1
         case _:
             raise InputError("malformed_file", f'{name}, segment {number}: it has no "text". Add it.')
+    # Tools that go through pandas write NaN for a time they lack.
+    start, end = (None if isinstance(time, float) and math.isnan(time) else time for time in (start, end))
     for time in (start, end):
         if time is not None and not (type(time) in (int, float) and abs(time) < 1e12):
             raise InputError(

@@ -24,6 +24,8 @@ NO_PAUSE = 0.15
 
 _CUE_COST = 1.0
 _INNER_SENTENCE_COST = 3.0
+# For a cue that ends one sentence and only begins the next.
+_STRADDLE_COST = 4.0
 _INNER_PAUSE_COST = 8.0
 # A break between rows matters this much beside one between cues.
 _ROW_BREAK_WEIGHT = 0.6
@@ -101,9 +103,10 @@ def _best_cues(
     ]
     # A pause makes a break cheaper, and costs a cue that holds it.
     after = [piece.cost * (1 - min(2 * pause, 0.7)) for piece, pause in zip(pieces, pauses, strict=True)]
+    final = [piece.cost == SENTENCE for piece in pieces]
     inner = [
-        _INNER_PAUSE_COST * pause + _INNER_SENTENCE_COST * (piece.cost == SENTENCE)
-        for piece, pause in zip(pieces, pauses, strict=True)
+        _INNER_PAUSE_COST * pause + _INNER_SENTENCE_COST * ends
+        for pause, ends in zip(pauses, final, strict=True)
     ]
     row_breaks = [_ROW_BREAK_WEIGHT * piece.cost for piece in pieces]
     offsets = list(accumulate(spaced))
@@ -112,7 +115,7 @@ def _best_cues(
     for first in range(count):
         start, deadline = starts[first], starts[first] + options.max_duration
         base, rows, row, size = best[first] + _CUE_COST, 1, sizes[first], sizes[first]
-        row_start = first
+        row_start, straddle = first, 0.0
         for last in range(first, min(first + _MOST_PIECES, count)):
             if last > first:
                 # Filling each row in turn takes the fewest rows, so it tells whether the cue fits.
@@ -123,7 +126,11 @@ def _best_cues(
                     break
                 size += spaced[last]
                 base += inner[last - 1]
+                if final[last - 1]:
+                    straddle = _STRADDLE_COST
             cost = base + after[last] + _FILL_COST * (size / room - _BEST_FILL) ** 2
+            if straddle and not final[last]:
+                cost += straddle
             if rows > 1:
                 # The last row may start earlier than it has to, as far back as it still fits.
                 earliest = bisect_left(offsets, offsets[last] - width - 1, first, row_start - 1)

@@ -89,7 +89,7 @@ def _parse(content: str) -> _Song:
             song.others.setdefault(None, []).extend(song.others.pop(place, []))
             continue
         following = bisect_right(times, start)
-        end = times[following] if following < len(times) else start + lengths[raw]
+        end = times[following] if following < len(times) else round(start + lengths[raw], 6)
         song.cues.append(FileCue(Span(start, end), texts[raw], raws[raw], MARKUP, place, place, place))
     song.cues = in_time_order(song.cues)
     return song

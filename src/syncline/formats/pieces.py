@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 
 from syncline.result import Line, Word
 
@@ -22,6 +21,7 @@ KEPT_UNSPOKEN = 3
 
 _DENSE = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
 _CLAUSE_END = re.compile(r"""[,;:.!?…—–)\]，、；：。！？،؛؟।][\s"'’”»」』]{0,4}$""")
+_INITIAL = re.compile(r"[A-HJ-Z]\.")
 _BREAKING_SPACE = re.compile(r"(?<!\s)\s*?[^\S \xa0\u2000-\u200a\u202f\u3000]\s*")
 _OPENERS = {
     "en": "and but or so because although though while when where which who that if unless until as "
@@ -134,21 +134,19 @@ def _deliberate_ends(lines: Sequence[Line]) -> list[bool]:
 
 def rate_breaks(pieces: Sequence[Piece], language: str | None) -> None:
     """Set each piece's cost from its punctuation and the words on either side."""
-    from sentencex import get_sentence_boundaries
+    from syncline.text.split import split_tokens
 
     openers, leaners = (set(words.get(language or "en", "").split()) for words in (_OPENERS, _LEANERS))
     for piece, following in pairwise(pieces):
         if piece.cost == BOUND or piece.text.lower() in leaners or following.space in ("\xa0", "\u202f"):
             piece.cost = BOUND
         elif _CLAUSE_END.search(piece.text):
-            piece.cost = CLAUSE
+            piece.cost = BOUND if _INITIAL.fullmatch(piece.text) else CLAUSE
         elif following.text.lower() in openers:
             piece.cost = BEFORE_CLAUSE
         elif "ぁ" <= following.text[:1] <= "ゖ":
             piece.cost = BOUND  # Japanese particles and endings belong to the word before them.
-    text = "".join(piece.space + piece.text for piece in pieces).encode("utf-8", "replace").decode()
-    ends = list(accumulate(len(piece.space) + len(piece.text) for piece in pieces))
-    for sentence in get_sentence_boundaries(language or "en", text):
-        last = bisect_right(ends, sentence["end_index"]) - 1
-        if last >= 0 and pieces[last].cost == CLAUSE:
-            pieces[last].cost = SENTENCE
+    text = " ".join(piece.word.text for piece in pieces)
+    for piece, token in zip(pieces, split_tokens([text], language or "en", tokenized=True), strict=False):
+        if token.final and piece.cost != BOUND:
+            piece.cost = SENTENCE

@@ -19,7 +19,7 @@ _EXAMPLE = "00:01:02,500 --> 00:01:04,000"
 _ENTITY = r"#?\w{1,32};"
 _ESCAPES = {r"\N": "\n", r"\h": "\xa0", "<br>": "\n", "<br/>": "\n", "<br />": "\n"}
 _LOOKS_LIKE_MARKUP = re.compile(
-    rf"<(?=[/a-zA-Z]|$| +[/a-zA-Z][^<>]{{0,200}}>)|\{{(?=\\|\w:)|\\(?=[Nnh])|&(?={_ENTITY})|--(?=>)"
+    rf"<(?=[/a-zA-Z]|$| +[/a-zA-Z][^<>]{{0,200}}>)|\{{(?=\\|\w:)|\\(?=\S)|&(?={_ENTITY})|--(?=>)"
 )
 _LOOKS_LIKE_TIMES = re.compile(r"\s*+\d+:\d+:\d.*?->")
 

@@ -23,5 +23,6 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
-            "unwritable_output", f"Cannot write {path}: {error.strerror or error}. Free space or choose another place."
+            "unwritable_output",
+            f"Cannot write {path}: {error.strerror or error}. Free space or choose another place.",
         ) from error

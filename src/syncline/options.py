@@ -55,7 +55,12 @@ class Options:
         for name, choices in (("refine", Refine), ("cues", Cues), ("precision", Precision)):
             if getattr(self, name) not in get_args(choices):
                 raise InputError(
-                    "bad_option", f"Unknown {name} {getattr(self, name)!r}: use {', '.join(get_args(choices))}."
+                    "bad_option",
+                    f"Unknown {name} {getattr(self, name)!r}: use {', '.join(get_args(choices))}.",
                 )
         if self.threads is not None and self.threads < 1:
             raise InputError("bad_option", "The number of threads must be 1 or more.")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

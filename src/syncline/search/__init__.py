@@ -1,0 +1,1 @@
+"""The one search: a label graph and frame scores give the best path."""

@@ -1,0 +1,145 @@
+"""The stages, wired together."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import fields, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from syncline.acoustic import store
+from syncline.acoustic.protocol import AcousticModel
+from syncline.assemble import assemble_lines, uncovered
+from syncline.audio import Recording, open_recording
+from syncline.errors import InputError, SynclineWarning
+from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
+from syncline.options import Options, usable_cores
+from syncline.passages.job import Progress, ScoreStore
+from syncline.passages.ladder import Ladder
+from syncline.passages.rungs import Rung, builtin_rung, ctc_rung
+from syncline.passages.voices import time_transcript
+from syncline.result import Alignment
+from syncline.summary import warn_about_leftovers
+from syncline.text.language import resolve_language
+from syncline.text.split import split_tokens
+
+Audio = str | os.PathLike[str] | np.ndarray | Recording
+_OWN_MODELS = ("auto", "builtin", "envelope")
+
+
+class Aligner:
+    """Aligns any number of recordings with one set of `Options`. Threads may share it.
+
+    `model` is a name, a Hub id, a folder or an `AcousticModel`. `offer` is called with the name of an absent
+    model that would help, and returns True once it has fetched it.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | AcousticModel = "auto",
+        *,
+        offer: Callable[[str], bool] | None = None,
+        **options: Any,
+    ) -> None:
+        if unknown := options.keys() - {field.name for field in fields(Options)}:
+            raise InputError(
+                "bad_option", f"Unknown option {min(unknown)!r}. See syncline.Options for the list."
+            )
+        self._custom = None if isinstance(model, str | os.PathLike) else model
+        self.options = Options(
+            os.fspath(model) if isinstance(model, str | os.PathLike) else "custom", **options
+        )
+        self._offer = offer
+        # Spellers remember the words they have seen, which serves the next recording too.
+        self._builtin = cache(lambda language, lyrics: builtin_rung(language, self.options, lyrics))
+        self._ctc = cache(
+            lambda name, language, lyrics: ctc_rung(self._load(name), language, self.options, lyrics)
+        )
+        if self._custom is None and self.options.model not in _OWN_MODELS:
+            store.check_name(self.options.model)
+        if self.options.language:
+            resolve_language(self.options.language, [])
+
+    def align(
+        self,
+        audio: Audio,
+        text: Text,
+        *,
+        sample_rate: int | None = None,
+        language: str | None = None,
+        progress: Progress | None = None,
+    ) -> Alignment:
+        """Time `text` in `audio`: a media file, or an array with its `sample_rate`.
+
+        A str is the text itself, a Path is a transcript file, and a list holds one token for each word.
+        `progress` is called with a stage's name, the seconds done and the seconds in all.
+        """
+        options = self.options
+        with self._open(audio, sample_rate) as recording:
+            transcript = as_transcript(text, options.encoding)
+            transcript = replace(transcript, lyrics=transcript.lyrics or options.lyrics)
+            texts = [line.text for line in transcript.lines]
+            language = resolve_language(language or options.language, texts)
+            tokens = split_tokens(texts, language, tokenized=transcript.tokenized)
+            if not tokens:
+                raise nothing_to_align()
+            ladder = self._ladder(language, transcript.lyrics)
+            check_spellable(tokens, (ladder.first or ladder.builtin).speller, options.strict)
+            with ScoreStore(recording, options.threads or usable_cores(), progress) as scores:
+                found, cues = time_transcript(transcript, tokens, ladder, scores, options, language)
+            duration = recording.duration
+        alignment = Alignment(
+            lines=assemble_lines(transcript.lines, tokens, found, duration, cues, options.chars),
+            duration=duration,
+            audio_path=recording.path,
+            language=language,
+            models=tuple(ladder.used),
+            gaps=uncovered(found, duration),
+            lyrics=transcript.lyrics,
+            audio_track=options.track,
+            source=transcript.source,
+        )
+        warn_about_leftovers(alignment)
+        return alignment
+
+    def _open(self, audio: Audio, sample_rate: int | None) -> Recording | nullcontext[Recording]:
+        if isinstance(audio, Recording):
+            return nullcontext(audio)
+        return open_recording(audio, sample_rate=sample_rate, track=self.options.track)
+
+    def _ladder(self, language: str, lyrics: bool) -> Ladder:
+        builtin, model = self._builtin(language, lyrics), self.options.model
+        if model not in _OWN_MODELS:
+            return Ladder(self._ctc(model, language, lyrics), builtin)
+        if model != "auto":
+            return Ladder(builtin if model == "builtin" else None, builtin)
+        if lyrics:
+            return Ladder(self._larger(language, lyrics) or builtin, builtin)
+        return Ladder(builtin, builtin, cache(lambda: self._larger(language, lyrics)))
+
+    def _larger(self, language: str, lyrics: bool) -> Rung | None:
+        """The present CTC model that suits the language best. If none is, the best one is offered."""
+        names = store.candidates(language)
+        name = next(filter(store.is_present, names), None)
+        if name is None and (self.options.download or (self._offer and self._offer(names[0]))):
+            name = names[0]
+        if name is None:
+            advice = f"A larger model may time this better. Fetch it with: syncline models pull {names[0]}"
+            warnings.warn(advice, SynclineWarning, stacklevel=2)
+        return self._ctc(name, language, lyrics) if name else None
+
+    def _load(self, name: str) -> AcousticModel:
+        options = self.options
+        return self._custom or store.load_model(
+            name, device=options.device, precision=options.precision, download=options.download
+        )
+
+
+def align(audio: Audio, text: Text, *, sample_rate: int | None = None, **options: Any) -> Alignment:
+    """Align one recording. See `Aligner.align` for the arguments and `Options` for the rest."""
+    return Aligner(**options).align(audio, text, sample_rate=sample_rate)

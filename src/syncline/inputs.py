@@ -1,0 +1,71 @@
+"""What callers may hand in as the text."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from syncline.errors import AlignmentError, InputError
+from syncline.text.speller import Speller
+from syncline.text.tokens import Token
+from syncline.transcript import Transcript, TranscriptLine
+
+Text = str | os.PathLike[str] | Sequence[str] | Transcript
+
+
+def as_transcript(text: Text, encoding: str | None = None) -> Transcript:
+    if isinstance(text, os.PathLike):
+        from syncline.formats import read_transcript
+
+        text = read_transcript(text, encoding=encoding)
+    elif isinstance(text, str):
+        _refuse_file_name(text)
+        text = Transcript.from_text(text)
+    elif not isinstance(text, Transcript):
+        text = _from_tokens(text)
+    if not text.lines:
+        raise InputError("no_alignable_text", "The text is empty. Give the words that are spoken.")
+    for number, line in enumerate(text.lines, 1):
+        if line.bounds and not 0 <= line.bounds.start < line.bounds.end:
+            raise InputError(
+                "bad_bounds", f"The bounds of line {number} must start at 0 or later, and end after that."
+            )
+    return text
+
+
+def _refuse_file_name(text: str) -> None:
+    from syncline.formats import TRANSCRIPT_EXTENSIONS
+
+    if (
+        len(text) > 4096
+        or "\n" in text
+        or not text.lower().endswith(tuple(e.lower() for e in TRANSCRIPT_EXTENSIONS))
+    ):
+        return
+    if not re.search(r"\s", text) or os.path.isfile(text):  # noqa: PTH113
+        raise InputError(
+            "text_is_file_name", f"A str is the text itself. To read the file, pass Path({text!r})."
+        )
+
+
+def _from_tokens(tokens: Sequence[str]) -> Transcript:
+    if isinstance(tokens, bytes) or not hasattr(tokens, "__len__"):
+        raise InputError("bad_text", "The text must be a str, a Path, a list of tokens or a Transcript.")
+    for index, token in enumerate(tokens):
+        if not isinstance(token, str) or token.split() != [token]:
+            message = f"Token {index} ({token!r}) must be a non-empty str without whitespace."
+            raise InputError("bad_token", message, index=index)
+    return Transcript((TranscriptLine(" ".join(tokens)),) if len(tokens) else (), tokenized=True)
+
+
+def check_spellable(tokens: Sequence[Token], speller: Speller, strict: bool) -> None:
+    if strict and (characters := speller.unspellable(tokens)):
+        message = f"The model cannot spell {' '.join(characters)}. Rewrite them, or turn strict off."
+        raise AlignmentError("unalignable_chars", message, chars=characters)
+
+
+def nothing_to_align() -> InputError:
+    return InputError(
+        "no_alignable_text", "The text has no word that can be spoken. Give the words that are said."
+    )

@@ -1,0 +1,53 @@
+"""The models that may time a text, each paired with its speller and costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from syncline.acoustic import builtin
+from syncline.acoustic.protocol import AcousticModel
+from syncline.options import Options
+from syncline.passages import listener
+from syncline.passages.listener import Costs, Listener
+from syncline.search.topology import Topology
+from syncline.text.speller import Speller
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    model: AcousticModel | builtin.BuiltinModel
+    listener: Listener
+    speller: Speller
+
+    @property
+    def name(self) -> str:
+        return getattr(self.model, "name", type(self.model).__name__)
+
+
+def builtin_rung(language: str, options: Options, lyrics: bool) -> Rung:
+    speller: Speller
+    if language == "en":
+        from syncline.text.english import EnglishSpeller
+
+        model, costs, speller = builtin.ENGLISH, listener.ENGLISH_SPEECH, EnglishSpeller(options.dictionary)
+    else:
+        from syncline.text.world import WorldSpeller
+
+        model, costs, speller = builtin.WORLD, listener.WORLD_SPEECH, WorldSpeller(language)
+    costs = _allowed(listener.BUILTIN_SONG if lyrics else costs, options)
+    return Rung(
+        model, Listener(model.topology, costs, model.sample_rate / model.hop, language == "en"), speller
+    )
+
+
+def ctc_rung(model: AcousticModel, language: str, options: Options, lyrics: bool) -> Rung:
+    from syncline.text.letters import LetterSpeller
+
+    topology = Topology(len(model.vocabulary), model.blank, model.separator)
+    costs = _allowed(listener.CTC_SONG if lyrics else listener.CTC_SPEECH, options)
+    speller = LetterSpeller(model.vocabulary, model.blank, model.separator, language)
+    return Rung(model, Listener(topology, costs, model.sample_rate / model.hop), speller)
+
+
+def _allowed(costs: Costs, options: Options) -> Costs:
+    return costs if options.skip else costs.forced()

@@ -1,0 +1,131 @@
+"""Random training batches: speech as other voices, rooms, lines and bands would have delivered it."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from syncline.acoustic.builtin import HEADS, WORLD
+from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
+from training.landmarks import STEP
+from training.signals import FRAMES, chance, power_of, smooth_noise, spectra, uniform
+from training.singing import held_steps, sing
+
+# Enough source audio for the fastest tempo.
+CROP = 96000
+
+
+def _unit_power(spectrum: Tensor) -> Tensor:
+    return spectrum * (power_of(spectrum).mean((1, 2), keepdim=True) + 1e-9).rsqrt()
+
+
+def _decibels(gain: Tensor) -> Tensor:
+    return 10 ** (gain / 20)
+
+
+class Batches:
+    """Everything is made on torch's default device."""
+
+    def __init__(self, speech: Tensor, backing: Tensor, singing_share: float) -> None:
+        self.speech, self.backing, self.singing_share = speech, backing, singing_share
+        self.pauses = torch.tensor([[[head.topology.pause]] for head in HEADS])
+
+    def draw(self, starts: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Power spectra [batch, FRAMES, bins] and targets [2, batch, FRAMES] for crops from `starts`."""
+        count = len(starts)
+        sung = int(count * self.singing_share)
+        speed = torch.where(chance(count, 0.3), 1.0, uniform(count, -0.14, 0.14).exp())
+        waves = _resampled(self.speech, starts, speed, CROP)
+        steps = (starts[:, None] + ((torch.arange(CROP // STEP) + 0.5) * STEP * speed).long()) // STEP
+        crop_labels = labels[:, steps].long()
+        waves, crop_labels = self._with_silences(waves, crop_labels)
+        waves = _in_rooms(waves)
+
+        # Frames are taken at uneven intervals, which changes the tempo and leaves the pitch.
+        stretch = (
+            (smooth_noise(count, 12, CROP // STEP) * 0.12 + uniform(count, -0.22, 0.25)).exp().clamp(min=0.7)
+        )
+        if sung:
+            stretch[:sung] = held_steps(crop_labels[1, :sung])
+        wanted = ((torch.arange(FRAMES) + 0.5) * (HOP // STEP) + 8).expand(count, -1).contiguous()
+        taken = torch.searchsorted(stretch.cumsum(1), wanted).clamp(max=CROP // STEP - 1)
+        targets = crop_labels.gather(2, taken.expand(2, -1, -1))
+        voice = spectra(waves, taken * STEP + STEP // 2)
+        if sung:
+            voice[:sung] = sing(voice[:sung], targets[1, :sung])
+
+        # Some crops have no voice at all, as in an instrumental break or a long pause.
+        empty = chance(count, 0.04)
+        targets = torch.where(empty, self.pauses, targets)
+        voice = _unit_power(voice * _equaliser(count, 4.0)) * ~empty[..., None]
+        return power_of((voice + self._noise(count, sung, empty)) * _channel(count)), targets
+
+    def _with_silences(self, waves: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Silence the crop's start or end, up to a pause in the speech."""
+        count = len(waves)
+        place = torch.arange(CROP // STEP)
+        pause = (labels[1] == WORLD.topology.pause) * torch.rand(count, CROP // STEP) * (place < FRAMES * 4)
+        best, cut = pause.max(1, keepdim=True)
+        silent = ((place < cut) ^ chance(count, 0.5)) & (best > 0) & chance(count, 0.2)
+        return waves * ~silent.repeat_interleave(STEP, 1), torch.where(silent, self.pauses, labels)
+
+    def _noise(self, count: int, sung: int, empty: Tensor) -> Tensor:
+        length = (FRAMES - 1) * HOP + len(WINDOW)
+        talkers = _random_crops(self.speech, max(count, 16), length)
+        crowd = torch.rand(count, len(talkers)).argsort(1) < torch.randint(3, 9, (count, 1))
+        babble = (crowd * torch.empty(crowd.shape).uniform_(0.6, 1)) @ talkers
+        kind = torch.rand(count, 1)
+        kind[:sung] = 0.6
+        hiss = torch.randn(count, length) * (smooth_noise(count, 20, length) * uniform(count, 0, 0.6)).exp()
+        wave = torch.where(
+            kind < 0.35, babble, torch.where(kind < 0.8, _random_crops(self.backing, count, length), hiss)
+        )
+        colour = _equaliser(count, 4.0) * torch.where(kind < 0.8, 1.0, _tilt(count))[:, None]
+        ratio = torch.where(chance(count, 0.6), uniform(count, -3, 14), uniform(count, 14, 35))
+        ratio = torch.where(chance(count, 0.35), 90.0, ratio)
+        ratio[:sung] = torch.where(chance(sung, 0.12), 40.0, uniform(sung, -9, 6))
+        noise = _unit_power(spectra(wave) * colour) * _decibels(-torch.where(empty, 0.0, ratio))[..., None]
+        floor = _unit_power(torch.randn(noise.shape, dtype=noise.dtype) * _tilt(count)[:, None])
+        return noise + floor * _decibels(-uniform(count, 30, 85))[..., None]
+
+
+def _resampled(samples: Tensor, starts: Tensor, speed: Tensor, length: int) -> Tensor:
+    offsets = torch.arange(length) * speed
+    whole = starts[:, None] + offsets.long()
+    return torch.lerp(samples[whole].float(), samples[whole + 1].float(), offsets.frac())
+
+
+def _random_crops(samples: Tensor, count: int, length: int) -> Tensor:
+    starts = torch.randint(len(samples) - 2 * length, (count,))
+    return _resampled(samples, starts, uniform(count, -0.2, 0.2).exp(), length)
+
+
+def _in_rooms(waves: Tensor) -> Tensor:
+    """Reverberate some of the crops. The direct sound stays where it was, and so do the labels."""
+    count, taps = len(waves), 2**17 - CROP
+    seconds = torch.arange(taps) / RATE
+    tail = torch.randn(count, taps) * torch.exp(-6.9 * seconds / uniform(count, 0.1, 1.0))
+    tail *= seconds > uniform(count, 0.002, 0.02)
+    response = functional.normalize(tail) * _decibels(-uniform(count, -3, 18)) * chance(count, 0.3)
+    response[:, 0] = 1
+    return torch.fft.irfft(torch.fft.rfft(waves, 2**17) * torch.fft.rfft(response, 2**17))[:, :CROP]
+
+
+def _equaliser(count: int, decibels: float) -> Tensor:
+    curve = smooth_noise(count, 9, 1024)[:, (torch.linspace(0, 1, FFT_SIZE // 2 + 1).sqrt() * 1023).long()]
+    return _decibels(curve * decibels * uniform(count, 0, 1.6))[:, None]
+
+
+def _tilt(count: int) -> Tensor:
+    return (torch.arange(FFT_SIZE // 2 + 1) + 2.0) ** -uniform(count, 0, 1.3)
+
+
+def _channel(count: int) -> Tensor:
+    """Telephone and other narrow bands, and a level that wanders."""
+    hertz = torch.linspace(1, RATE / 2, FFT_SIZE // 2 + 1)
+    top = torch.where(chance(count, 0.12), uniform(count, 3200, 4000), uniform(count, 5000, 24000))
+    bottom = torch.where(chance(count, 0.2), uniform(count, 100, 400), 10.0)
+    band = torch.sigmoid((top - hertz) / 60).clamp(min=1e-4) * torch.sigmoid((hertz / bottom).log() * 6)
+    level = _decibels(smooth_noise(count, 6, FRAMES) * uniform(count, 0, 6))
+    return band[:, None] * level[..., None]

@@ -89,9 +89,10 @@ def learn_rules(words: list[tuple[str, Phones]]) -> dict[str, str]:
     for word, phones in words:
         sounds = [" ".join(sound) for sound in pair_letters(word, phones, costs) or ()]
         for position, sound in enumerate(sounds):
-            examples.append((guess.context(word, position, sounds[position + 1 :]), sound))
+            following = "".join(f"{later} " for later in sounds[position + 1 :])
+            examples.append((guess.context(word, position, following), sound))
     rules: dict[str, str] = {}
-    pending = [(examples, None)]
+    pending: list[tuple[list[tuple[str, str]], str | None]] = [(examples, None)]
     for width in range(1, guess.CONTEXT_WIDTH + 1):
         narrower, pending = pending, []
         for group, inherited in narrower:

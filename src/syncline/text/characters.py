@@ -8,7 +8,9 @@ from functools import cache
 
 import regex
 
-SPOKEN_SYMBOLS = r"&+=@%‰°§×÷±\p{Sc}℃℉＆＋＝＠％٪"
+SPOKEN_SYMBOLS = r"&+=@%‰°§×÷±\p{Sc}℃℉＆＋＝＠％٪№"
+# What makes a token a word. The information emoji and Arabic's stretching stroke are letters to Unicode.
+SPOKEN = regex.compile(rf"[[\p{{L}}\p{{N}}{SPOKEN_SYMBOLS}]--[ℹ\u0640]]", regex.V1)
 INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\p{Me}\u034f\u0640]")
 # Letters, with apostrophes only between them.
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:'\p{L}[\p{L}\p{M}]*)*")
@@ -22,6 +24,12 @@ _PLAIN_LETTERS = {
     "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ı": "i", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ħ": "h",
     "ŋ": "ng", "ə": "e", "ǝ": "e", "ɛ": "e", "ɔ": "o", "ɣ": "gh", "ʃ": "sh", "ʒ": "zh", "ɲ": "ny", "ς": "σ",
 }  # fmt: skip
+
+
+@cache
+def compiled(pattern: str) -> regex.Pattern[str]:
+    """A verbose pattern, compiled on first use. regex's own cache costs more than most matches."""
+    return regex.compile(pattern, regex.VERBOSE)
 
 
 class Translation(dict[int, str]):
@@ -38,7 +46,7 @@ class Translation(dict[int, str]):
 def _clean(char: str) -> str:
     if char in _PLAIN_MARKS:
         return _PLAIN_MARKS[char]
-    if INVISIBLE.match(char) or char == "ℹ":  # The information emoji is a letter to Unicode.
+    if INVISIBLE.match(char) or char == "ℹ":
         return ""
     if char.isdecimal():
         return str(int(char))

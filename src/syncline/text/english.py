@@ -64,7 +64,7 @@ class EnglishSpeller(Speller):
         return _spellings(names) or super().spell_letter(letter)
 
     def spell_whole(self, text: str) -> Spellings:
-        if text.isalpha() and not self._own:
+        if not self._own and "-" not in text and "'" not in text:
             return ()
         word = lower(text, "en")
         bare = re.sub(r"^[^\w']+|[^\w']+$", "", word)
@@ -90,7 +90,7 @@ def pronounce(word: str, look_up: LookUp = lexicon.look_up) -> Spellings:
     """Pronounce a lower-case word: from the dictionary, from its parts, or else by rule."""
     if known := look_up(word) or _inflected(word, look_up):
         return _spellings(known)
-    if word.endswith("'s") and (stems := pronounce(word[:-2], look_up)):
+    if word.endswith("'s") and not word.endswith("'s's") and (stems := pronounce(word[:-2], look_up)):
         return _spellings((_add_ending(stem.symbols, "s") for stem in stems), guessed=True)
     guesses = _respelt(word, look_up) or [*_compound(word, look_up), guess_phones(word)]
     if not any(guesses):

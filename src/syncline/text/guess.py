@@ -6,7 +6,7 @@ A word is read from its end. Each letter takes the sound of the longest rule tha
 from __future__ import annotations
 
 import gzip
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -14,25 +14,25 @@ PATH = Path(__file__).parent / "data" / "letter-to-sound.tsv.gz"
 CONTEXT_WIDTH = 11
 
 
-def context(word: str, position: int, following: Sequence[str]) -> str:
-    """What decides a letter's sound, most telling first. `following` holds the later letters' sounds."""
-    near = f"####{word[max(position - 4, 0) : position]}"[-4:] + f"{word[position : position + 5]}####"
-    stresses = "".join(char for char in "".join(following) if char in "012")
-    rhythm = "S" if "1" in stresses else str(min(len(stresses), 3))
-    silent = "-" if following and not following[0] else "+"
-    return (
-        f"{near[4]}{near[5]}{near[3]}{rhythm}{near[6]}{silent}{near[2]}{near[7]}{near[1]}{near[8]}{near[0]}"
-    )
+def context(word: str, position: int, following: str) -> str:
+    """What decides a letter's sound, most telling first.
+
+    `following` holds the later letters' sounds, each followed by a space.
+    """
+    l4, l3, l2, l1, letter, r1, r2, r3, r4 = tuple(f"####{word}####"[position : position + 9])
+    rhythm = "S" if "1" in following else "0123"[min(following.count("0") + following.count("2"), 3)]
+    silent = "-" if following.startswith(" ") else "+"
+    return f"{letter}{r1}{l1}{rhythm}{r2}{silent}{l2}{r3}{l3}{r4}{l4}"
 
 
 def apply_rules(word: str, rules: Mapping[str, str]) -> tuple[str, ...]:
-    sounds: list[str] = []
+    following = ""
     for position in reversed(range(len(word))):
-        key = context(word, position, sounds[:12])
-        while key and key not in rules:
+        key = context(word, position, following)
+        while key not in rules and key:
             key = key[:-1]
-        sounds.insert(0, rules.get(key, ""))
-    return tuple(" ".join(sounds).split())
+        following = f"{rules.get(key, '')} {following}"
+    return tuple(following.split())
 
 
 def save_rules(rules: Mapping[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""The scripts of India to Latin letters. They share one plan, which Unicode's character names spell out."""
+"""The scripts of India and their kin to Latin letters, from Unicode's character names."""
 
 from __future__ import annotations
 
@@ -8,15 +8,22 @@ from dataclasses import dataclass
 from functools import cache
 
 # Most languages in these scripts drop the inherent vowel at a word's end and between open syllables.
-_DROPPING = {"devanagari", "bengali", "gurmukhi", "gujarati"}
-SCRIPTS = _DROPPING | {"oriya", "tamil", "telugu", "kannada", "malayalam"}
+_DROPPING = {"devanagari", "bengali", "gurmukhi", "gujarati", "khmer", "tibetan"}
+SCRIPTS = _DROPPING | {"sinhala", "myanmar", "oriya", "tamil", "telugu", "kannada", "malayalam"}
 
 _CONSONANTS = {
     "c": "ch", "ch": "chh", "tt": "t", "tth": "th", "dd": "d", "ddh": "dh", "ddd": "r", "rh": "r", "nn": "n",
     "nnn": "n", "ny": "n", "ss": "sh", "rr": "r", "ll": "l", "lll": "l", "yy": "y", "khh": "kh", "ghh": "gh",
 }  # fmt: skip
+_VIRAMAS = {"VIRAMA", "AL-LAKUNA", "COENG", "ASAT", "HALANTA"}
+# Sinhala's names describe the signs' shapes.
+_SINHALA_VOWELS = {
+    "ා": "aa", "ැ": "ae", "ෑ": "ae", "ි": "i", "ී": "ii", "ු": "u", "ූ": "uu", "ෘ": "ru", "ෙ": "e", "ේ": "ee",
+    "ෛ": "ai", "ො": "o", "ෝ": "oo", "ෞ": "au", "ෟ": "u", "ෲ": "ru", "ෳ": "u",
+}  # fmt: skip
 _UNDER_DOT = {"j": "z", "ph": "f", "d": "r", "dh": "r", "s": "sh", "y": "ẏ"}
-_SIGNS = {"ANUSVARA": "ṅ", "TIPPI": "ṅ", "BINDI": "ṅ", "CANDRABINDU": "ṅ", "VISARGA": "h", "OM": "om"}
+_NASALS = ("ANUSVARA", "ANUSVARAYA", "TIPPI", "BINDI", "CANDRABINDU", "NIKAHIT")
+_SIGNS = dict.fromkeys(_NASALS, "ṅ") | {"VISARGA": "h", "REAHMUK": "h", "OM": "om"}
 
 
 @dataclass(slots=True)
@@ -31,19 +38,23 @@ class _Syllable:
 @cache
 def _describe(char: str) -> tuple[str, str]:
     """A character's part in a syllable, and its letters."""
-    name = re.sub(" WITH .*", "", unicodedata.name(char))
+    name = re.sub(" WITH .*|YANNA$", "", unicodedata.name(char))
     last = name.split()[-1]
-    sound = f"{last[0].lower()}i" if "VOCALIC" in name else last.lower()
-    if "VOWEL SIGN" in name or last == "VIRAMA":
-        return "vowel sign", "" if last == "VIRAMA" else sound
+    sound = f"{last[0].lower()}i" if "VOCALIC" in name else re.sub("[^a-z]", "", last.lower())
+    if "VOWEL SIGN" in name or last in _VIRAMAS:
+        return "vowel sign", "" if last in _VIRAMAS else _SINHALA_VOWELS.get(char, sound)
     if last == "NUKTA":
         return "dot", ""
-    if "LETTER" not in name:
+    if "INDEPENDENT VOWEL" in name:
+        return "vowel", sound.removeprefix("q") if "TYPE" not in name else "o"
+    if "LETTER" not in name and "MEDIAL" not in name:
         return "ending", _SIGNS.get(last, "")
     if "VOCALIC" in name or last[0] in "AEIOU":
         return "vowel", sound
-    stem = sound.removesuffix("a")
-    return "ending" if "CHILLU" in name or "KHANDA" in name else "consonant", _CONSONANTS.get(stem, stem)
+    letters = _CONSONANTS.get(stem := re.sub("^q|[ao]+$", "", sound), stem)
+    if "SUBJOINED" in name or "MEDIAL" in name:
+        return "subjoined", letters
+    return "ending" if "CHILLU" in name or "KHANDA" in name else "consonant", letters
 
 
 def romanize(word: str, script: str) -> list[tuple[str, str]]:
@@ -58,7 +69,9 @@ def romanize(word: str, script: str) -> list[tuple[str, str]]:
             last = syllables[-1]
             last.written += char
             if part == "vowel sign":
-                last.vowel = letters
+                last.vowel = letters and (last.vowel or "") + letters
+            elif part == "subjoined":
+                last.consonant += letters
             elif part == "dot":
                 last.consonant = _UNDER_DOT.get(last.consonant, last.consonant)
             else:

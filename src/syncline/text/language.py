@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from syncline.errors import InputError
-from syncline.text.characters import WORD, clean, lower, script_of
+from syncline.text.characters import WORD, clean, fold, lower, script_of
 from syncline.text.lexicon import look_up
 
 
@@ -16,34 +16,37 @@ def _set(words: str) -> frozenset[str]:
 
 
 _ISO_639_1 = _set(
-    """aa ab ae af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz ee el en
-    eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii ik io is it iu ja jv
-    ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi mk ml mn mr ms mt my na nb nd ne
-    ng nl nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg sh si sk sl sm sn so sq sr ss
-    st su sv sw ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu"""
+    """aa ab ae af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz
+    ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii ik
+    io is it iu ja jv ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi mk ml
+    mn mr ms mt my na nb nd ne ng nl nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw sa sc sd
+    se sg sh si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve
+    vi vo wa wo xh yi yo za zh zu"""
 )
 # Library codes, withdrawn codes, and varieties that are written like their parent language.
-_ALIASES = dict(
+_ALIASES: dict[str, str] = dict(
     re.findall(
         r"(\w+)>(\w+)",
-        """alb>sq arm>hy baq>eu bur>my chi>zh cze>cs dut>nl fre>fr geo>ka ger>de gre>el ice>is mac>mk mao>mi may>ms
-        per>fa rum>ro slo>sk tib>bo wel>cy iw>he in>id ji>yi jw>jv mo>ro cmn>zh wuu>zh arb>ar arz>ar ary>ar pes>fa
-        prs>fa swh>sw zsm>ms fil>tl hbo>he uzs>uz gug>gn fuv>ff""",
+        """alb>sq arm>hy baq>eu bur>my chi>zh cze>cs dut>nl fre>fr geo>ka ger>de gre>el ice>is mac>mk mao>mi
+        may>ms per>fa rum>ro slo>sk tib>bo wel>cy iw>he in>id ji>yi jw>jv mo>ro cmn>zh wuu>zh arb>ar arz>ar
+        ary>ar pes>fa prs>fa swh>sw zsm>ms fil>tl hbo>he uzs>uz gug>gn fuv>ff""",
     )
 )
 # Scripts that serve one language far more than any other.
 _SCRIPT_LANGUAGES = {
-    "hangul": "ko", "thai": "th", "lao": "lo", "khmer": "km", "myanmar": "my", "greek": "el", "georgian": "ka",
-    "armenian": "hy", "hebrew": "he", "thaana": "dv", "gurmukhi": "pa", "gujarati": "gu", "oriya": "or",
-    "tamil": "ta", "telugu": "te", "kannada": "kn", "malayalam": "ml", "sinhala": "si", "ethiopic": "am",
-    "tibetan": "bo",
+    "hangul": "ko", "thai": "th", "lao": "lo", "khmer": "km", "myanmar": "my", "greek": "el",
+    "georgian": "ka", "armenian": "hy", "hebrew": "he", "thaana": "dv", "gurmukhi": "pa", "gujarati": "gu",
+    "oriya": "or", "tamil": "ta", "telugu": "te", "kannada": "kn", "malayalam": "ml", "sinhala": "si",
+    "ethiopic": "am", "tibetan": "bo",
 }  # fmt: skip
+_SHARED_SCRIPTS = {"cyrillic", "arabic", "devanagari", "bengali"}
 
 # Frequent in English and rare as words of other languages.
 _ENGLISH = _set(
-    """the and that you with this have from they were what which would could should there their been she it not but
-    his him your our my are had has does did who how when where why than then them these those about into because
-    just very some any out if of at by hello thanks please yes yeah okay one two three four five seven eight nine"""
+    """the and that you with this have from they were what which would could should there their been she it
+    not but his him your our my are had has does did who how when where why than then them these those about
+    into because just very some any out if of at by hello thanks said please mr mrs yes yeah okay one two three
+    four five seven eight nine"""
 )
 # Frequent in English, but common words elsewhere too.
 _SHARED = _set(
@@ -51,14 +54,18 @@ _SHARED = _set(
 )
 # Frequent in other languages, and listed in CMUdict as loans or names.
 _FOREIGN = _set(
-    """der das ist und ich nicht ein eine sie wir du den dem mit auf zu von sind es ja nein guten gut danke bitte le les
-    la de des et est un une je il elle nous vous que qui ne pas dans sur au ce en oui non merci bonjour el los las del
-    y por con una se lo si su hola gracias buenos di che da per ciao grazie em um het een van ik dat och att jag er og
-    bir ve bu ne ben sen mi na nie tres dos uno cinco deux trois"""
+    """der das ist und ich nicht ein eine sie wir du den dem mit auf zu von sind es ja nein guten gut danke
+    bitte le les la de des et est un une je il elle nous vous que qui ne pas dans sur au ce en oui non merci
+    bonjour el los las del y por con una se lo si su hola gracias buenos di che da per ciao grazie em um het
+    een van ik dat och att jag er og bir ve bu ne ben sen mi na nie hallo mein tres dos uno cinco deux
+    trois"""
 )
 # A short text gives little evidence, so these start ahead by this many nats.
 _WIDELY_USED = _set("en de fr es it pt nl tr pl ru uk ar fa hi zh ja id vi sv cs ro hu fi da no bn")
 _HEAD_START = 4.0
+# What a word outside the dictionary counts for, where a common English word counts 1.
+_UNKNOWN = -0.7
+_DICTIONARY_WEIGHT = 30.0
 _SAMPLE_PIECES, _PIECE_LENGTH = 40, 150
 
 
@@ -70,7 +77,7 @@ def resolve_language(given: str | None, lines: Sequence[str]) -> str:
 
 
 def normalise_code(given: str) -> str:
-    code = re.split("[-_]", given.strip().lower())[0]
+    code: str = re.split("[-_]", given.strip().lower())[0]
     code = _ALIASES.get(code, code)
     if code in _ISO_639_1:
         return code
@@ -89,6 +96,8 @@ def _sample(lines: Sequence[str]) -> str:
         text = " ".join(text[start : start + _PIECE_LENGTH] for start in starts)
     # Notes such as "[Chorus]" and "ANNA:" are often in another language than the speech.
     spoken = re.sub(r"\[[^\[\]]*\]|\b[A-Z_]{2,}\d*:", " ", text)
+    # The particle in "Ludwig van Beethoven" is part of a name.
+    spoken = re.sub(r"(\b[A-Z][a-z]+ )(?:van|von|de|da|di)( [A-Z])", r"\1\2", spoken)
     return clean(spoken if WORD.search(spoken) else text)
 
 
@@ -109,40 +118,47 @@ def _detect(text: str) -> str:
         return _SCRIPT_LANGUAGES[script]
     words = [word for word in words if script_of(word[0]) == script]
     if script != "latin":
-        return _classify(words, 0.0)
+        return _classify(words, 0.0) if script in _SHARED_SCRIPTS else "und"
     evidence = _english_evidence(words)
     return "en" if evidence >= 0.5 else _classify(words, evidence)
 
 
 def _is_japanese(text: str) -> bool:
     """Whether a text without kana has characters, such as 駅 and 気, that only Japanese uses."""
-    return any(
-        char.encode("shift_jis", "ignore")
-        and not char.encode("gb2312", "ignore") + char.encode("big5", "ignore")
-        for char in set(text)
-        if script_of(char) == "han"
+    kanji = [char for char in text if script_of(char) == "han"]
+    chinese = [char.encode("gb2312", "ignore") or char.encode("big5", "ignore") for char in kanji]
+    own = sum(
+        bool(char.encode("shift_jis", "ignore"))
+        for char, code in zip(kanji, chinese, strict=True)
+        if not code
     )
+    return own * 10 > len(kanji)
 
 
 def _english_evidence(words: list[str]) -> float:
     """From -1 to 1: how much more the words look like English than like another language."""
-    score = weight = 0.0
-    for word in words:
+    values, names = [], 0
+    for word in set(words):
         plain = lower(word, "en")
         if plain in _FOREIGN:
-            value = -1.0
-        elif plain in _ENGLISH or _is_inflected(plain):
-            value = 1.0
+            values.append(-1.0)
+        elif plain in _ENGLISH:
+            values += [1.0, 1.0]
+        elif _is_inflected(plain):
+            values.append(1.0)
         elif plain in _SHARED:
-            value = 0.5
+            values.append(0.5)
         elif word[0].isupper() and not (word.isupper() and len(word) > 4):
             # A name says little about the language around it.
-            score, weight = score + (0.1 if look_up(plain) else 0.0), weight + 0.25
-            continue
+            names += 1
+        elif look_up(plain):
+            values.append(0.3)
         else:
-            value = 0.3 if look_up(plain) else -1.0
-        score, weight = score + value, weight + 1
-    return score / weight if weight else 1.0
+            # English keeps the accents of a few loans, such as "café".
+            values.append(0.0 if look_up("".join(map(fold, plain))) else _UNKNOWN)
+    if not words or (values and min(values) > 0 and sum(values) >= 0.8 and "".join(words).isascii()):
+        return 1.0
+    return sum(values) / (len(values) + names / 2)
 
 
 def _is_inflected(word: str) -> bool:
@@ -160,8 +176,7 @@ def _classify(words: list[str], english_evidence: float) -> str:
 
     scores = dict(py3langid.rank(f" {' '.join(words)} "))
     del scores["zxx"]
-    # Scores grow with the text's length, and the more so the surer they are.
     for code in scores:
         scores[code] += _HEAD_START * (code in _WIDELY_USED)
-    scores["en"] += 30 * english_evidence
+    scores["en"] += _DICTIONARY_WEIGHT * english_evidence
     return normalise_code(max(scores, key=scores.__getitem__))

@@ -64,8 +64,8 @@ class LetterSpeller(Speller):
             return ()
         return self.spell_word("".join(regex.findall(rf"{WORD.pattern}|\d", text)))
 
-    def knows_kanji(self, text: str) -> bool:
-        return "han" in self._scripts and all(char in self._ids for char in japanese.KANJI.findall(text))
+    def has_labels_for(self, text: str) -> bool:
+        return all(char in self._ids for char in text if script_of(char) in ("han", "kana"))
 
     def drops(self, letter: str) -> bool:
         if letter in self._ids:

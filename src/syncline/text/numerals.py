@@ -15,9 +15,9 @@ from typing import Any
 SPELT_LANGUAGES = frozenset(
     re.findall(
         r"\w+",
-        """af ak am ar az be bg bs ca ccp chr cs cy da de ee el en eo es et fa ff fi fil fo fr ga gu he hi hr ht hu
-        hy id is it ja ka kk kl km ko ky lb lo lrc lt lv mk ms mt my nb ne nl nn no pl pt qu ro ru se sh sk sl sq sr
-        su sv sw ta th tl tr uk vi yue zh""",
+        """af ak am ar az be bg bs ca ccp chr cs cy da de ee el en eo es et fa ff fi fil fo fr ga gu he hi
+        hr ht hu hy id is it ja ka kk kl km ko ky lb lo lrc lt lv mk ms mt my nb ne nl nn no pl pt qu ro ru
+        se sh sk sl sq sr su sv sw ta th tl tr uk vi yue zh""",
     )
 )
 # Longer numbers are read digit by digit.
@@ -61,6 +61,8 @@ def cardinal(number: int, language: str) -> list[str]:
         readings += [f"a {words[4:]}" for words in readings[::-1] if words.startswith("one ")]
     elif language == "de":
         readings += [words[4:] for words in readings[:1] if words.startswith("ein\xad")]
+    elif language == "ru":
+        readings = [words.removeprefix("одна ") if number > 1 else words for words in readings]
     elif number == 2 and "two" in phrases(language):
         readings.append(phrases(language)["two"])
     return readings
@@ -69,7 +71,8 @@ def cardinal(number: int, language: str) -> list[str]:
 def ordinal(number: int, language: str) -> list[str]:
     readings = _spell(number, phrases(language)["ordinals"], language)
     plain = _format(number, "spellout", language)
-    return [words for words in readings if words != plain] or readings
+    readings = [words for words in readings if words != plain] or readings
+    return [words.removeprefix("одна ") for words in readings] if language == "ru" else readings
 
 
 def year(number: int, language: str) -> list[str]:
@@ -80,7 +83,7 @@ def year(number: int, language: str) -> list[str]:
     elif language == "en" and 0 < number % 1000 < 10:
         readings.append(f"{cardinal(number // 100, 'en')[0]} oh {cardinal(number % 10, 'en')[0]}")
     elif language in ("ru", "pl", "uk"):
-        readings += ordinal(number, language)[:3]
+        readings = ordinal(number, language)[:3] + readings
     return readings
 
 

@@ -9,20 +9,22 @@ from syncline.text import numerals
 from syncline.text.numerals import MAX_DIGITS, cardinal, digit_by_digit, ordinal, phrases, unique
 
 CURRENCIES = {
-    "$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₺": "TRY", "₽": "RUB", "₩": "KRW",
-    "₪": "ILS", "฿": "THB", "₫": "VND", "₴": "UAH", "₦": "NGN", "₱": "PHP", "R$": "BRL", "¢": "USD",
+    "$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₺": "TRY", "₽": "RUB",
+    "₩": "KRW", "₪": "ILS", "฿": "THB", "₫": "VND", "₴": "UAH", "₦": "NGN", "₱": "PHP", "R$": "BRL",
+    "¢": "USD",
 }  # fmt: skip
 UNITS = {
     "%": "percent", "‰": "permille", "°": "degree", "°C": "celsius", "°F": "fahrenheit", "km": "kilometer",
     "m": "meter", "cm": "centimeter", "mm": "millimeter", "nm": "nanometer", "mi": "mile", "ft": "foot",
-    "yd": "yard", "kg": "kilogram", "g": "gram", "mg": "milligram", "lb": "pound", "lbs": "pound", "oz": "ounce",
-    "l": "liter", "L": "liter", "ml": "milliliter", "mL": "milliliter", "h": "hour", "hr": "hour", "hrs": "hour",
-    "min": "minute", "mins": "minute", "s": "second", "sec": "second", "ms": "millisecond",
-    "km/h": "kilometer-per-hour", "kph": "kilometer-per-hour", "mph": "mile-per-hour", "m/s": "meter-per-second",
-    "m²": "square-meter", "km²": "square-kilometer", "m³": "cubic-meter", "Hz": "hertz", "kHz": "kilohertz",
-    "MHz": "megahertz", "GHz": "gigahertz", "W": "watt", "kW": "kilowatt", "MW": "megawatt", "V": "volt",
-    "kWh": "kilowatt-hour", "KB": "kilobyte", "kB": "kilobyte", "MB": "megabyte", "GB": "gigabyte",
-    "TB": "terabyte", "Mbps": "megabit-per-second", "kcal": "kilocalorie", "tsp": "teaspoon", "tbsp": "tablespoon",
+    "yd": "yard", "kg": "kilogram", "g": "gram", "mg": "milligram", "lb": "pound", "lbs": "pound",
+    "oz": "ounce", "l": "liter", "L": "liter", "ml": "milliliter", "mL": "milliliter", "h": "hour",
+    "hr": "hour", "hrs": "hour", "min": "minute", "mins": "minute", "s": "second", "sec": "second",
+    "ms": "millisecond", "km/h": "kilometer-per-hour", "kph": "kilometer-per-hour", "mph": "mile-per-hour",
+    "m/s": "meter-per-second", "m²": "square-meter", "km²": "square-kilometer", "m³": "cubic-meter",
+    "Hz": "hertz", "kHz": "kilohertz", "MHz": "megahertz", "GHz": "gigahertz", "W": "watt",
+    "kW": "kilowatt", "MW": "megawatt", "V": "volt", "kWh": "kilowatt-hour", "KB": "kilobyte",
+    "kB": "kilobyte", "MB": "megabyte", "GB": "gigabyte", "TB": "terabyte", "Mbps": "megabit-per-second",
+    "kcal": "kilocalorie", "tsp": "teaspoon", "tbsp": "tablespoon",
 }  # fmt: skip
 
 
@@ -136,7 +138,8 @@ def _price(whole: int, cents: str, symbol: str, language: str) -> list[str]:
     readings = [f"{main} {small}", f"{number} {_minutes(cents, language)}"]
     if symbol in phrases(language).get("money", ()):
         coins = f"{small} {phrases(language)['money'][symbol].split('|')[2 if cents == '01' else 3]}"
-        return [f"{main} and {coins}", *readings, f"{main} {coins}"] if whole else [coins, *readings]
+        link = sign("&", language)[0]
+        return [f"{main} {link} {coins}", *readings, f"{main} {coins}"] if whole else [coins, *readings]
     return readings
 
 

@@ -14,11 +14,13 @@ from typing import Any
 import regex
 
 from syncline.text import indic, japanese, thai
-from syncline.text.characters import fold, script_of
+from syncline.text.characters import compiled, fold, script_of
 from syncline.text.rules import load_rules, read_sections
 
 # Written characters, each with its Latin letters. None stands for a reading that is not known.
 Pieces = list[tuple[str, str | None]]
+# Unicode names each character of these after its sound.
+_SYLLABARIES = {"ethiopic", "cherokee", "canadian", "vai"}
 
 
 def script_runs(word: str) -> list[tuple[str, str]]:
@@ -40,12 +42,12 @@ def romanize(run: str, script: str, language: str) -> Pieces:
         return list(thai.romanize(run))
     if script == "hangul":
         return [(char, _hangul(char)) for char in run]
-    if script == "ethiopic":
-        return [(char, _ethiopic(char)) for char in run]
+    if script in _SYLLABARIES:
+        return [(char, _by_name(char)) for char in run]
     if script in read_sections("scripts"):
         return _by_table(run, script, language)
-    # A consonant with its signs and subjoined letters: a script has few of those, so they cache well.
-    return [(cluster, _by_uroman(cluster)) for cluster in regex.findall(r".(?:[\u17d2\u1039].|\p{M})*", run)]
+    # A script has few distinct letters with their signs, so those cache well.
+    return [(cluster, _by_uroman(cluster)) for cluster in compiled(r".\p{M}*").findall(run)]
 
 
 def join(pieces: Pieces) -> str:
@@ -78,11 +80,11 @@ def _hangul(syllable: str) -> str:
 
 
 @cache
-def _ethiopic(syllable: str) -> str:
-    name = unicodedata.name(syllable).split()[-1].lower()
-    return regex.sub(
-        r"^c|x|(?<=\w)e$", lambda m: {"c": "ch", "x": "sh"}.get(m[0], ""), name.replace("ee", "é")
-    )
+def _by_name(syllable: str) -> str:
+    name = unicodedata.name(syllable).lower()
+    sound = regex.sub("^c(?!h)", "ch", name.split()[-1]).replace("x", "sh")
+    # In Ethiopic, the form named with a single e is mostly a bare consonant.
+    return regex.sub("(?<=.)e$", "", sound) if name.startswith("ethiopic") else sound
 
 
 def _pinyin(run: str) -> Pieces:

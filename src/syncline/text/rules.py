@@ -32,7 +32,7 @@ class Rules:
 
 @cache
 def read_sections(name: str) -> dict[str, list[tuple[str, str]]]:
-    sections = defaultdict(list)
+    sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
     names: list[str] = []
     for line in (Path(__file__).parent / "data" / f"{name}.txt").read_text("utf-8").splitlines():
         if heading := re.fullmatch(r"\[([a-z -]+)\]", line):

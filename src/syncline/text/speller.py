@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import groupby
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 
 from syncline.text import japanese
-from syncline.text.characters import WORD, clean, fold, lower, script_of
+from syncline.text.characters import SPOKEN, WORD, clean, fold, lower, script_of
 from syncline.text.numerals import phrases
-from syncline.text.spoken import MAX_ALTERNATIVES, Cue, combine, contexts, readings
+from syncline.text.romanize import romanize
+from syncline.text.spoken import MAX_ALTERNATIVES, Cue, contexts, readings
 from syncline.text.tokens import BREAK, Spelling, Spellings, Token
 
 # These say Latin letters by their English names.
@@ -40,12 +41,14 @@ class Speller(ABC):
         """Spellings of a token as it stands, which come before those of its readings."""
         return ()
 
-    def knows_kanji(self, text: str) -> bool:
+    def has_labels_for(self, text: str) -> bool:
+        """Whether the units include these Japanese characters as they are written."""
         return False
 
     def drops(self, letter: str) -> bool:
         """Whether a lower-case letter has to be left out for want of units."""
-        return not self.spell_word(letter) and not self.spell_word(f"a{letter}a") and letter.isalnum()
+        latin = romanize(letter, script_of(letter), self.language)[0][1]
+        return latin is None or not all(fold(char).isascii() for char in latin)
 
     def spell(self, tokens: Sequence[Token]) -> list[Spellings]:
         """Each token's alternatives, likeliest first."""
@@ -58,14 +61,17 @@ class Speller(ABC):
 
     def unspellable(self, tokens: Sequence[Token]) -> list[str]:
         """The characters of spoken words that have to be left out, in order of first use."""
-        found: dict[str, None] = {}
-        for text, spellings in dict(zip((t.text for t in tokens), self.spell(tokens), strict=True)).items():
-            letters = [char for char in clean(text) if char.isalnum()]
-            lost = [char for char in letters if char.isalpha() and self.drops(lower(char, self.language))]
-            found |= dict.fromkeys(
-                lost if spellings else lost + [c for c in letters if not c.isalpha()] or letters
-            )
-        return list(found)
+        found: list[str] = []
+        for text, spelt in dict.fromkeys(
+            zip((t.text for t in tokens), map(bool, self.spell(tokens)), strict=True)
+        ):
+            written = SPOKEN.findall(clean(text))
+            if spelt and self.language == "ja":
+                # Kanji are read by the word, not one by one.
+                written = [char for char in written if script_of(char) != "han"]
+            lost = [c for c in written if (self.drops(lower(c, self.language)) if c.isalpha() else not spelt)]
+            found += lost if spelt else lost or written
+        return list(dict.fromkeys(found))
 
     def _read_kanji(self, tokens: Sequence[Token], keys: list[tuple[str, Cue]]) -> None:
         """Put kana in place of kanji. In any language, a line with kana is taken as Japanese."""
@@ -76,38 +82,55 @@ class Speller(ABC):
             if line.isascii() or not (japanese.KANA.search(line) or (self.language == "ja" and line)):
                 continue
             for position, text, kana in zip(positions, texts, japanese.read_in_context(texts), strict=True):
-                if kana != text and not self.knows_kanji(text):
+                if kana != text and not self.has_labels_for(text):
                     keys[position] = (kana or "", keys[position][1])
 
     def _spell_text(self, text: str, cue: Cue, words: dict[str, Spellings]) -> Spellings:
         found = readings(text, cue, self.language)
         whole = self.spell_whole(text)
-        if found == [text] and not whole:
+        if not whole and len(found) == 1 and found[0] == text and "." not in text:
             return words.get(text) or words.setdefault(text, self.spell_word(text)[:MAX_ALTERNATIVES])
         written = None if any(map(str.isnumeric, text)) else " ".join(WORD.findall(text))
         options = [self._spell_reading(reading, reading != written, words) for reading in found]
-        # Every reading gets its likeliest spelling in before any gets a second.
-        ranked = [*whole, *(o[rank] for rank in range(MAX_ALTERNATIVES) for o in options if rank < len(o))]
         distinct: dict[tuple[int, ...], Spelling] = {}
-        for spelling in ranked:
+        # Every reading gets its likeliest spelling in before any gets a second.
+        for spelling in chain(whole, _in_turn(options)):
             distinct.setdefault(self.identity(spelling), spelling)
-        return tuple(distinct.values())[:MAX_ALTERNATIVES]
+            if len(distinct) == MAX_ALTERNATIVES:
+                break
+        return tuple(distinct.values())
 
     def identity(self, spelling: Spelling) -> tuple[int, ...]:
         """Equal for spellings that the model cannot tell apart."""
-        return tuple([unit for unit in spelling.units if unit != BREAK])
+        return tuple(filter(BREAK.__ne__, spelling.units))
 
-    def _spell_reading(self, reading: str, differs: bool, words: dict[str, Spellings]) -> list[Spelling]:
+    def _spell_reading(self, reading: str, differs: bool, words: dict[str, Spellings]) -> Iterator[Spelling]:
+        """The reading with each word's likeliest spelling, then with one word at a time said another way."""
         parts = []
         for word in reading.split():
             if word not in words:
                 words[word] = self.spell_letter(word[0]) if word.endswith(".") else self.spell_word(word)
             if words[word]:
                 parts.append(words[word])
+        if not parts:
+            return
         spoken = reading.replace(".", "") if differs else None
-        if len(parts) == 1:
-            return [replace(spelling, spoken=spoken) if spoken else spelling for spelling in parts[0]]
-        return [_join(chosen, spoken) for chosen in combine(parts) if chosen]
+        likeliest = [part[0] for part in parts]
+        yield _join(likeliest, spoken)
+        for rank in range(1, MAX_ALTERNATIVES):
+            for position, part in enumerate(parts):
+                if rank < len(part):
+                    yield _join([*likeliest[:position], part[rank], *likeliest[position + 1 :]], spoken)
+
+
+def _in_turn(options: list[Iterator[Spelling]]) -> Iterator[Spelling]:
+    waiting = deque(options)
+    while waiting:
+        if (spelling := next(waiting[0], None)) is None:
+            waiting.popleft()
+        else:
+            yield spelling
+            waiting.rotate(-1)
 
 
 def _join(words: list[Spelling], spoken: str | None) -> Spelling:
@@ -115,4 +138,4 @@ def _join(words: list[Spelling], spoken: str | None) -> Spelling:
     for word in words[1:]:
         units += (BREAK, *word.units)
         symbols += ("", *word.symbols)
-    return Spelling(units, symbols, spoken, any([word.guessed for word in words]))
+    return Spelling(units, symbols, spoken, any(word.guessed for word in words))

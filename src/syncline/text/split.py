@@ -10,7 +10,7 @@ import regex
 
 from syncline.errors import InputError
 from syncline.text import japanese
-from syncline.text.characters import INVISIBLE, SPOKEN_SYMBOLS
+from syncline.text.characters import INVISIBLE, SPOKEN
 from syncline.text.notes import mark_notes
 from syncline.text.tokens import Token
 
@@ -25,7 +25,6 @@ _STRETCH = regex.compile(
     rf"|[^{_UNSPACED_LETTER}\u3001-\u3004\u3008-\u301f，！？；（）“”…—・]+",
     regex.V1,
 )
-_SPOKEN = regex.compile(rf"[[\p{{L}}\p{{N}}{SPOKEN_SYMBOLS}№]--[ℹ\u0640]]", regex.V1)
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}]")
 # These cannot start a word: they lengthen or repeat what stands before them.
 _DEPENDENT = "っッーゃゅょャュョぁぃぅぇぉァィゥェォ々ゝゞๆໆฯ"
@@ -81,7 +80,7 @@ def _words(line: str, chunks: list[_Word], language: str) -> Iterator[_Word]:
     language = "ja" if unspaced and language not in ("zh", "yue") and japanese.KANA.search(line) else language
     pending: _Word | None = None
     for start, stop, index in chunks:
-        if not (line[start].isalnum() and line[start].isascii()) and not _SPOKEN.search(line, start, stop):
+        if not (line[start].isalnum() and line[start].isascii()) and not SPOKEN.search(line, start, stop):
             continue
         for cut in _word_starts(line, start, stop, language) if unspaced else (start,):
             if pending:
@@ -100,13 +99,13 @@ def _word_starts(line: str, start: int, stop: int, language: str) -> Iterator[in
     for stretch in _STRETCH.finditer(line, start, stop):
         if stretch["unspaced"]:
             cuts = [stretch.start() + offset for offset in _segment(stretch[0], language)]
-        elif spoken := _SPOKEN.search(line, *stretch.span()):
+        elif spoken := SPOKEN.search(line, *stretch.span()):
             cuts = [spoken.start()]
         else:
             continue
         if end is not None:
             gap = cuts[0]
-            while gap > end and not _SPOKEN.match(line, gap - 1):
+            while gap > end and not SPOKEN.match(line, gap - 1):
                 gap -= 1
             opening = _OPENING.search(line, gap, cuts[0])
             yield opening.start() if opening else cuts[0]
@@ -126,7 +125,8 @@ def _segment(run: str, language: str) -> list[int]:
         pieces = [written for written, _ in japanese.analyse(visible)]
     else:
         pieces = list(WordBreaker(visible, "und"))
-    starts, position = [], 0
+    starts: list[int] = []
+    position = 0
     for piece in filter(None, pieces):
         if not starts or (piece[0].isalnum() and piece[0] not in _DEPENDENT):
             starts.append(offsets[position])
@@ -137,12 +137,12 @@ def _segment(run: str, language: str) -> list[int]:
 def _is_note(line: str, marks: bytes, start: int, stop: int, text: str) -> bool:
     if not text[0].isalnum() and not any(map(str.isalnum, text)):
         # Punctuation given as a token, or a rule such as "=====".
-        symbols = _SPOKEN.findall(text)
+        symbols = SPOKEN.findall(text)
         if len(symbols) != 1:
             return True
     if marks.find(1, start, stop) < 0:
         return False
-    return all(marks[match.start()] for match in _SPOKEN.finditer(line, start, stop))
+    return all(marks[match.start()] for match in SPOKEN.finditer(line, start, stop))
 
 
 def _ends_sentence(text: str, following: str, language: str) -> bool:

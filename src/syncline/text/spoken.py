@@ -5,6 +5,7 @@ A reading is a string of words. A letter followed by a dot stands for that lette
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -15,7 +16,7 @@ from typing import TypeVar
 import regex
 
 from syncline.text import lexicon, numerals, quantities
-from syncline.text.characters import SPOKEN_SYMBOLS, WORD, clean, fold, lower
+from syncline.text.characters import SPOKEN_SYMBOLS, WORD, clean, compiled, fold, lower, script_of
 from syncline.text.numerals import cardinal, ordinal, phrases, unique
 from syncline.text.quantities import CURRENCIES, UNITS, amount, roman_value
 
@@ -50,6 +51,9 @@ _DOTTED_ORDINALS = {
     "lv",
 }
 _BRACKETED = regex.compile(r"\[[^\]]*\]?|\([^)]*\)?|<[^>]*>|\{[^}]*\}|^\p{Lu}{2,}:(?=\p{L})")
+# Letters such as "pdf" can only be spelt out, unlike a hum.
+_NO_VOWELS = re.compile("(?i)(?![hm]+$)[b-df-hj-np-tv-xz]{2,6}")
+_READING_WORD = regex.compile(rf"\p{{Lu}}\.|{WORD.pattern}")
 
 
 class Cue(Enum):
@@ -73,7 +77,7 @@ def contexts(texts: Sequence[str], language: str) -> list[tuple[str, Cue]]:
         before = texts[position - 1] if position else ""
         after = texts[position + 1] if position + 1 < len(texts) else ""
         if after.rstrip(_EDGES + ".") in _SCALES and (
-            money := regex.fullmatch(r"\W*?(\p{Sc})([\d.,]+)", text)
+            money := compiled(r"\W*?(\p{Sc})([\d.,]+)").fullmatch(text)
         ):
             text, texts[position + 1] = money[2], f"{after.rstrip(_EDGES + '.')}{money[1]}"
         found.append((text, _cue(before, text, after, language)))
@@ -82,7 +86,9 @@ def contexts(texts: Sequence[str], language: str) -> list[tuple[str, Cue]]:
 
 def _cue(before: str, text: str, after: str, language: str) -> Cue:
     if text[:1].isdigit():
-        if len(text) < 4 and not _months(language).isdisjoint((before.lower(), after.lower().rstrip(".,"))):
+        if re.fullmatch(r"[0-3]?\d\W*", text) and not _months(language).isdisjoint(
+            (before.lower(), after.lower().rstrip(".,"))
+        ):
             return Cue.BESIDE_MONTH
         return Cue.AFTER_NUMBER if before.isdigit() and len(before) < 4 else Cue.NONE
     if before[-1:].isdigit():
@@ -99,13 +105,13 @@ def _cue(before: str, text: str, after: str, language: str) -> Cue:
 @cache
 def _months(language: str) -> frozenset[str]:
     names = [name.lower() for name in numerals.month_names(language)]
-    return frozenset(
-        [*names, "of", "sept", "sept.", *(name[:3] + dot for name in names for dot in ("", "."))]
-    )
+    return frozenset([*names, "sept", "sept.", *(name[:3] + dot for name in names for dot in ("", "."))])
 
 
 def combine(options: Sequence[Sequence[Choice]]) -> list[list[Choice]]:
     """The likeliest few ways to take one choice from each list, where each list is likeliest first."""
+    if len(options) == 1:
+        return [[choice] for choice in options[0]]
     best: list[tuple[int, list[Choice]]] = [(0, [])]
     for choices in options:
         if len(choices) == 1:
@@ -124,7 +130,8 @@ def readings(text: str, cue: Cue, language: str) -> list[str]:
     found = _abbreviation(core, bare, cue, language)
     if found and (bare.islower() or bare.istitle() or "." in bare) and cue is not Cue.AFTER_NUMBER:
         return _tidy(found)
-    if bare.isalpha() and not found and (bare[1:].islower() or bare.lower() == bare.upper()):
+    plain = (bare.isalpha() or WORD.fullmatch(bare)) and not (language == "en" and _NO_VOWELS.fullmatch(bare))
+    if plain and not found and (bare[1:].islower() or bare.lower() == bare.upper()):
         return [bare]
     # A note that touches a word, as in "word[3]", is more often silent than not.
     outside = _BRACKETED.sub(" ", text)
@@ -135,13 +142,8 @@ def readings(text: str, cue: Cue, language: str) -> list[str]:
 
 
 def _tidy(found: list[str]) -> list[str]:
-    words = (_reading_words().findall(clean(reading)) for reading in found)
+    words = (_READING_WORD.findall(reading if reading.isascii() else clean(reading)) for reading in found)
     return list(islice(filter(None, unique(map(" ".join, words))), MAX_ALTERNATIVES))
-
-
-@cache
-def _reading_words() -> regex.Pattern[str]:
-    return regex.compile(rf"\p{{Lu}}\.|{WORD.pattern}")
 
 
 def _abbreviation(core: str, bare: str, cue: Cue, language: str) -> list[str]:
@@ -168,16 +170,19 @@ def _scanner() -> regex.Pattern[str]:
         rf"""(?P<date>\d{{1,4}}(?P<mark>[-./])\d\d?(?P=mark)\d{{1,4}})(?![-./]?\d)
         | (?P<telephone>(?:\d{{1,4}}-){{2,5}}\d{{2,4}}|\d{{3}}-\d{{3}}[1-9])(?!\d)
         | (?P<hours>\d\d?)[:h](?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?(?!\d)
-        | (?P<unit>{currency}|(?<!\d)%)(?P<number>{number})(?P<scale>(?i:bn|mn|tn|[kmb])\b)?(?:'(?P<ending>\p{{L}}+))?
+        | (?P<unit>{currency}|(?<!\d)%)(?P<number>{number})(?P<scale>(?i:bn|mn|tn|[kmb])\b)?
+            (?:'(?P<ending>\p{{L}}+))?
         | (?P<top>\d{{1,3}})/(?P<bottom>\d{{1,3}})(?![\d/])
         | (?<![\p{{L}}\d])(?P<decade>\d{{1,3}}0)'?s\b
-        | (?<!\p{{L}})(?P<number>{number})-?(?P<unit>{currency}|{unit})(?![\p{{L}}\d])(?:'(?P<ending>\p{{L}}+))?
-        | (?P<number>{number})(?:(?P<link>\.?'|-(?=\p{{Cyrillic}}{{1,3}}\b)|:|\.?(?=[ºª])|)(?P<ending>[\p{{Ll}}ºª]+)(?!\p{{L}}))?
+        | (?<!\p{{L}})(?P<number>{number})-?(?P<unit>{currency}|{unit})(?![\p{{L}}\d])
+            (?:'(?P<ending>\p{{L}}+))?
+        | (?P<number>{number})(?:(?P<link>\.?'|-(?=\p{{Cyrillic}}{{1,3}}\b)|:|\.?(?=[ºª])|)
+            (?P<ending>[\p{{Ll}}ºª]+)(?!\p{{L}}))?
         | (?P<word>{WORD.pattern})
         | (?P<range>(?<=[\d%])[-–~:](?=\p{{Sc}}?\d))
         | (?P<minus>(?<![\w-])[-−](?=\p{{Sc}}?\d))
         | (?P<vulgar>\p{{No}})
-        | (?P<sign>°[CF]|[{SPOKEN_SYMBOLS}№])
+        | (?P<sign>°[CF]|[{SPOKEN_SYMBOLS}])
         | (?P<quiet>\#(?=\w)|(?<=\b\p{{Lu}})\#|(?<=\w)[/_](?=\w)|(?<=\w)\.(?=\p{{Ll}}\w))""",
         regex.VERBOSE,
     )
@@ -211,7 +216,7 @@ def _read_part(match: regex.Match[str], cue: Cue, language: str) -> list[str]:
         years = amount(match["decade"], language)[:2]
         if language != "en":
             return years
-        decades = [regex.sub("y$", "ie", words) + "s" for words in years]
+        decades = [re.sub("y$", "ie", words) + "s" for words in years]
         return decades + quantities.measured(match["decade"], "s", "en")[:1]
     return _read_number(match, cue, language)
 
@@ -237,7 +242,7 @@ def _read_number(match: regex.Match[str], cue: Cue, language: str) -> list[str]:
             found = found[:5] + [f"{first} {words}" for words in (*scaled, _letter_names(unit)) if words]
         return found
     found = amount(written, language)
-    digits = regex.sub(r"[.,](?=\d{3})", "", written)
+    digits = re.sub(r"[.,](?=\d{3})", "", written)
     ranked = (
         ordinal(int(digits), language)
         if digits.isdigit() and len(digits) < 8 and _may_rank(match, cue)
@@ -257,7 +262,7 @@ def _read_number(match: regex.Match[str], cue: Cue, language: str) -> list[str]:
     if cue is Cue.AFTER_NUMBER and len(written) == 3 and written.isdigit():
         grouped = [numerals.thousands(int(written), language)]
         return grouped + found if written == "000" else found[:4] + grouped
-    if len(written) > 1 and written.isdigit() and regex.search(r"\p{L}-?$", match.string[: match.start()]):
+    if len(written) > 1 and written.isdigit() and compiled(r"\p{L}-?$").search(match.string[: match.start()]):
         # In a code, digits are often said one by one.
         single = numerals.digit_by_digit(written, language)
         return unique(single + found if len(written) > 4 else found[:2] + single + found)
@@ -279,7 +284,7 @@ def _with_ending(counted: list[str], ranked: list[str], link: str, ending: str, 
         return [words + ending for words in ranked]
     if link or language in ("tr", "fi", "hu", "de"):
         if language == "tr" and fold(ending[0]) in "aeiou":
-            counted = [regex.sub("dört$", "dörd", words) for words in counted]
+            counted = [re.sub("dört$", "dörd", words) for words in counted]
         return [words + ending for words in counted]
     if ending in phrases(language).get("scales", ()):
         endings = phrases(language)["scales"][ending].split("|")
@@ -308,13 +313,13 @@ def _read_word(match: regex.Match[str], cue: Cue, language: str) -> list[str]:
         found = _read_letter(match, in_code)
     elif word in ("am", "pm") and (in_code or cue is Cue.AFTER_NUMBER):
         found = [_letter_names(word), word]
-    elif stem.isupper() and 1 < len(stem) <= 8:
+    elif stem.isupper() and 1 < len(stem) <= 8 and script_of(stem[0]) in ("latin", "cyrillic", "greek"):
         cue = Cue.NONE if cue is Cue.SHOUTED and (in_code or "&" in text) else cue
         found = _read_capitals(word, _spelt_out(stem, ending, language), cue, language)
-    elif mixed := regex.fullmatch(r"(\p{L}*\p{Ll})?(\p{Lu}{2,6})(\p{Ll}*)", word):
+    elif mixed := compiled(r"(\p{L}*\p{Ll})?(\p{Lu}{2,6})(\p{Ll}*)").fullmatch(word):
         found = [f"{mixed[1] or ''} {_spelt_out(mixed[2], mixed[3], language)}", word]
-    elif word.isascii() and len(word) <= 5 and not regex.search("(?i)[aeiouy']|^[hm]+$", word):
-        found = [word, _letter_names(word)] if language == "en" or in_code else [word]
+    elif _NO_VOWELS.fullmatch(word) and (language == "en" or in_code):
+        found = [word, _letter_names(word)]
     else:
         found = [word]
     return _with_roman_numeral(word, found, cue, language)
@@ -322,14 +327,14 @@ def _read_word(match: regex.Match[str], cue: Cue, language: str) -> list[str]:
 
 def _read_letter(match: regex.Match[str], in_code: bool) -> list[str]:
     letter, text = match[0], match.string
-    if in_code or regex.search(r"\b\p{L}[.&/]\p{L}\b", text):
+    if in_code or compiled(r"\b\p{L}[.&/]\p{L}\b").search(text):
         return [_letter_names(letter)]
     return [letter, _letter_names(letter)] if letter.isupper() and letter not in "AI" else [letter]
 
 
 def _read_capitals(word: str, spelt: str, cue: Cue, language: str) -> list[str]:
     plain = lower(word, language)
-    has_vowel = regex.search("[aeiouyаеёиоуыэюяαεηιουω]", "".join(map(fold, plain)))
+    has_vowel = re.search("[aeiouyаеёиоуыэюяαεηιουω]", "".join(map(fold, plain)))
     known = language == "en" and lexicon.look_up(plain)
     if cue is Cue.SHOUTED and (known or (has_vowel and (language != "en" or len(word) > 4))):
         return [word]
@@ -341,8 +346,8 @@ def _read_capitals(word: str, spelt: str, cue: Cue, language: str) -> list[str]:
 def _with_roman_numeral(word: str, found: list[str], cue: Cue, language: str) -> list[str]:
     numeral = word.removesuffix("'s")
     if language == "fr" and len(word) > 2:
-        numeral = regex.sub("(?:e|er|ème)$", "", word)
-    elif regex.fullmatch("(?!xi$)[ivx]{2,}", word) and language == "en":
+        numeral = re.sub("(?:e|er|ème)$", "", word)
+    elif re.fullmatch("(?!xi$)[ivx]{2,}", word) and language == "en":
         numeral = word.upper()
     value = roman_value(numeral)
     if not value or language not in numerals.SPELT_LANGUAGES:

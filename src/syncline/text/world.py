@@ -22,8 +22,8 @@ _VOWEL_SIGNS = re.compile("[\u064e-\u0650\u05b1-\u05bb]")
 _VIETNAMESE_TONES = str.maketrans("", "", "\u0300\u0301\u0303\u0309\u0323")
 # In these languages a word in Latin letters is most often English.
 _ENGLISH_LOANS = {
-    "en", "zh", "yue", "ja", "ko", "th", "lo", "km", "my", "hi", "bn", "pa", "gu", "mr", "ne", "ta", "te", "kn",
-    "ml", "si", "ar", "fa", "ur", "he", "ru", "uk", "bg", "el",
+    "en", "zh", "yue", "ja", "ko", "th", "lo", "km", "my", "hi", "bn", "pa", "gu", "mr", "ne", "ta", "te",
+    "kn", "ml", "si", "ar", "fa", "ur", "he", "ru", "uk", "bg", "el",
 }  # fmt: skip
 _FROM_ENGLISH = {
     "AA": "a", "AE": "a", "AH": "ə", "AO": "o", "AW": "au", "AY": "ai", "DH": "d", "EH": "e", "ER": "ər",

@@ -103,7 +103,8 @@ def flowing_pieces(lines: Sequence[Line], language: str | None) -> list[Piece]:
         if new and pieces:
             before, first = pieces[-1], new[0]
             first.space = "" if _DENSE.match(before.text[-1:]) and _DENSE.match(first.text) else " "
-            first.apart |= first.speaker != before.speaker or first.start < before.start or first.word.note
+            labelled = first.word.note and first.word.start is None
+            first.apart |= labelled or first.speaker != before.speaker or first.start < before.start
         pieces += new
         if pieces and (deliberate or not new or new[-1].word is not line.words[-1]):
             ends.append(len(pieces) - 1)

@@ -104,13 +104,20 @@ class Checkpoint:
             samples = samples - samples.mean()
             samples /= np.sqrt(np.square(samples).mean() + np.float32(1e-7))
         config = {**WAV2VEC2_DEFAULTS, **self.config}
-        lacking = receptive_field(config["conv_kernel"], config["conv_stride"]) - len(samples)
-        return np.pad(samples, (0, lacking)) if lacking > 0 else samples
+        return at_least(samples, receptive_field(config["conv_kernel"], config["conv_stride"]))
+
+
+def at_least(samples: NDArray[np.float32], length: int) -> NDArray[np.float32]:
+    return np.pad(samples, (0, length - len(samples))) if len(samples) < length else samples
 
 
 def receptive_field(kernels: Sequence[int], strides: Sequence[int]) -> int:
     """The inputs under one output of a stack of convolutions."""
     return 1 + sum((kernel - 1) * prod(strides[:index]) for index, kernel in enumerate(kernels))
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 @contextmanager
@@ -126,9 +133,8 @@ def unreadable(
     except (SynclineError, MemoryError, passing):
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         problem = problem or f"Cannot read the model in {folder}"
-        raise InputError("bad_model", f"{problem}: {cause}. {cure}") from error
+        raise InputError("bad_model", f"{problem}: {first_line(error)}. {cure}") from error
 
 
 def warn_of_missing(name: str, weights: Collection[str]) -> None:

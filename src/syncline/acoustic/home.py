@@ -8,11 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from syncline.errors import InputError
+
 
 def home() -> Path:
     if chosen := os.environ.get("SYNCLINE_HOME"):
         return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "syncline"
+
+
+def unwritable(error: OSError) -> InputError:
+    message = f"Cannot write to {home()}: {error.strerror or error}. Free space or set SYNCLINE_HOME."
+    return InputError("unwritable_output", message)
 
 
 def staging_folder(folder: Path) -> Path:

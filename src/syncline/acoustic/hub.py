@@ -14,7 +14,7 @@ import huggingface_hub
 from huggingface_hub import errors
 from huggingface_hub.utils import tqdm
 
-from syncline.acoustic.checkpoint import SETTINGS_FILES, choose_weights
+from syncline.acoustic.checkpoint import SETTINGS_FILES, choose_weights, first_line
 from syncline.errors import InputError, SynclineError
 
 SHA256_DIGITS = 64
@@ -83,7 +83,8 @@ def download(remote: Remote, folder: Path, progress: Callable[[int, int], None] 
     if shutil.disk_usage(folder).free < remote.size:
         raise InputError(
             "unwritable_output",
-            f"{remote.repository} needs {remote.size / 1e6:,.0f} MB in {folder.parent}. Free space or set SYNCLINE_HOME.",
+            f"{remote.repository} needs {remote.size / 1e6:,.0f} MB in {folder.parent}. "
+            "Free space or set SYNCLINE_HOME.",
         )
     finished = arriving = 0
 
@@ -93,7 +94,9 @@ def download(remote: Remote, folder: Path, progress: Callable[[int, int], None] 
 
         def update(self, n: float | None = 1) -> None:
             nonlocal arriving
-            arriving += int(n or 0)
+            self.n += int(n or 0)
+            # A Xet download has two bars for one file: bytes received and bytes written.
+            arriving = max(arriving, self.n)
             if progress:
                 progress(min(finished + arriving, remote.size), remote.size)
 
@@ -136,6 +139,5 @@ def _hub_errors(source: str) -> Iterator[None]:
         raise InputError("unknown_model", message, model=source) from error
     except Exception as error:
         # The Hub's client lets through the errors of whichever HTTP and transfer libraries it is using.
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        message = f"Cannot download {source}: {cause}. Check the connection and free space, then try again."
+        message = f"Cannot download {source}: {first_line(error)}. Check the connection and free space."
         raise InputError("download_failed", message, model=source) from error

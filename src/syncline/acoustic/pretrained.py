@@ -1,4 +1,4 @@
-"""What the ONNX Runtime and PyTorch models share: a checkpoint's labels, and a runtime loaded on first use."""
+"""What the ONNX and PyTorch models share: a checkpoint's labels, and a runtime loaded on first use."""
 
 from __future__ import annotations
 

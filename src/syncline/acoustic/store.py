@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import threading
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -19,8 +20,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from syncline.acoustic.catalogue import CATALOGUE, ModelInfo
-from syncline.acoustic.home import home, locked, staged, staging_folder
-from syncline.errors import InputError
+from syncline.acoustic.home import home, locked, staged, staging_folder, unwritable
+from syncline.errors import InputError, SynclineWarning
 
 if TYPE_CHECKING:
     from syncline.acoustic.checkpoint import Checkpoint
@@ -97,7 +98,7 @@ def is_present(name: str) -> bool:
 
 
 def describe(name: str) -> ModelInfo:
-    """A model's size and licence. Only a Hub id that is neither present nor in the catalogue needs the network."""
+    """A model's size and licence. Only an absent Hub id with no short name needs the network."""
     place = _locate(name)
     if place.source is None:
         return ModelInfo(name, str(place.folder), _size(place.folder), "not stated", present=True)
@@ -137,7 +138,7 @@ def candidates(language: str) -> list[str]:
 
 
 def pull(name: str, progress: Callable[[int, int], None] | None = None) -> ModelInfo:
-    """Download a model unless it is present, and build its graph. `progress` gets bytes done and bytes in all."""
+    """Download a model if it is absent, and build its graph. `progress` gets bytes done and in all."""
     from syncline.acoustic.graphs.cache import graph_for
 
     place = _locate(name)
@@ -168,7 +169,7 @@ def _fetch(name: str, place: _Place, progress: Callable[[int, int], None] | None
                 _read(name, replace(place, folder=partial))
                 (partial / RECORD_FILE).write_text(json.dumps(record), "utf-8")
     except OSError as error:
-        raise _unwritable(error) from error
+        raise unwritable(error) from error
     if not _record(place.folder):
         raise InputError(
             "bad_model", f"{name} is damaged. Run `syncline models remove {name}` and pull it again."
@@ -191,16 +192,11 @@ def remove(name: str) -> int:
                 # Renamed first, so that an interruption leaves nothing that looks usable.
                 shutil.rmtree(folder.rename(partial))
     except OSError as error:
-        raise _unwritable(error) from error
+        raise unwritable(error) from error
     with _loading:
         for key in [key for key in _loaded if key[1] == place.folder]:
             del _loaded[key]
     return freed
-
-
-def _unwritable(error: OSError) -> InputError:
-    message = f"Cannot write to {home()}: {error.strerror or error}. Free space or set SYNCLINE_HOME."
-    return InputError("unwritable_output", message)
 
 
 def load_model(
@@ -223,15 +219,13 @@ def load_model(
 
 def _choose_runtime(checkpoint: Checkpoint, device: str, precision: str) -> PretrainedModel:
     name = checkpoint.name
-    if device == "cpu" and checkpoint.runs_without_torch:
+    if checkpoint.is_ready_graph and device != "cpu":
+        warnings.warn(f"{name} has only an ONNX graph, so it runs on the CPU.", SynclineWarning, stacklevel=3)
+        device = "cpu"
+    if checkpoint.runs_without_torch and device == "cpu":
         from syncline.acoustic.onnx_model import OnnxModel
 
         return OnnxModel(checkpoint, precision)
-    if checkpoint.is_ready_graph:
-        message = (
-            f"{name} has only an ONNX graph, which runs on the CPU. Use --device cpu or a PyTorch checkpoint."
-        )
-        raise InputError("bad_device", message, model=name)
     if not (find_spec("torch") and find_spec("transformers")):
         needy = name if device == "cpu" else f"The device {device!r}"
         raise InputError(

@@ -11,7 +11,7 @@ import warnings
 from pathlib import Path
 
 from syncline.acoustic.checkpoint import Checkpoint, unreadable, warn_of_missing
-from syncline.acoustic.home import staged
+from syncline.acoustic.home import staged, unwritable
 from syncline.errors import SynclineWarning
 
 # Raise this whenever the graphs change, so that cached ones are built again.
@@ -54,12 +54,12 @@ def _build_once(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
 
 
 def _build_for_this_process(checkpoint: Checkpoint, precision: str, cause: OSError) -> Path:
-    with unreadable(
-        checkpoint.folder, f"Cannot store the graph of {checkpoint.name}", "Free space or set SYNCLINE_HOME."
-    ):
+    try:
         folder = Path(tempfile.mkdtemp(prefix="syncline-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         _build(checkpoint, precision, folder)
+    except OSError:
+        raise unwritable(cause) from cause
     warnings.warn(
         f"Cannot write to {checkpoint.graphs} ({cause.strerror}), so {checkpoint.name} is prepared again on "
         "every run. Set SYNCLINE_HOME to a writable folder.",

@@ -111,10 +111,10 @@ class FeatureEncoder:
     def _narrow(self, rows: str, first: Operand) -> tuple[str, str]:
         """Smaller matrices for the first two layers, fitted to this window.
 
-        The second layer is half of the encoder's work, and takes int8 badly because its inputs largely cancel.
-        But all its input channels are smooth functions of the same ten samples, so a few of them and the
-        samples themselves predict the rest. A least-squares fit of that prediction, folded into the second
-        layer, leaves a float32 product that is both quicker and more accurate than the full one in int8.
+        The second layer is half of the encoder's work, and takes int8 badly because its inputs largely
+        cancel. But all its input channels are smooth functions of the same ten samples, so a few of them and
+        the samples themselves predict the rest. A least-squares fit of that prediction, folded into the
+        second layer, leaves a float32 product that is quicker and more accurate than the full one in int8.
         """
         graph = self.graph
         kernel = self._parameters(1)[0].reshape(self.kernels[1], self.widths[0], -1)
@@ -141,7 +141,7 @@ class FeatureEncoder:
         return graph("Gather", first, kept, axis=1), graph("Flatten", second, axis=2)
 
     def _sample(self, rows: str) -> str:
-        """Rows drawn with a chance that grows with their size, so one word in a silent window is among them."""
+        """Rows drawn with a chance that grows with their size, so that a lone word is among them."""
         graph, length = self.graph, self.layers.length(rows)
         count = graph("Cast", graph("Squeeze", length), to=TensorProto.DOUBLE)
         # Multiples of the golden ratio, modulo 1, are an evenly spread and repeatable lottery.

@@ -1,4 +1,4 @@
-"""The graph of transformers' `Wav2Vec2ForCTC`, from `input_values` [1, samples] to `logits` [1, frames, labels].
+"""transformers' `Wav2Vec2ForCTC`, from `input_values` [1, samples] to `logits` [1, frames, labels].
 
 It is written in the form that runs quickest, so ONNX Runtime has nothing to optimise when it loads.
 """

@@ -186,6 +186,7 @@ def test_unspellable_leaves_out_punctuation_and_what_was_folded_or_read():
 
 PIECES = [
     *"0159.,:/-'%$€°&#@()[]½²IVXaAsmkhéßİЖщกเำ่ๆक्िं한我のっبّ\u00ad\u0301",
+    "\udd5e",
     "00",
     "12",
     "st",

@@ -50,6 +50,9 @@ def _clean(char: str) -> str:
         return ""
     if char.isdecimal():
         return str(int(char))
+    # Lone surrogates, and digits too new for Python to know their value.
+    if regex.match(r"[\p{Cs}\d]", char):
+        return ""
     # Full-width forms, ligatures, Roman numerals and styled letters.
     if regex.match(r"[\uff01-\uff9f\ufb00-\ufdef\ufe70-\ufefc\u2160-\u217f\U0001d400-\U0001d7cb]", char):
         return unicodedata.normalize("NFKC", char)

@@ -45,8 +45,8 @@ _SHARED_SCRIPTS = {"cyrillic", "arabic", "devanagari", "bengali"}
 _ENGLISH = _set(
     """the and that you with this have from they were what which would could should there their been she it
     not but his him your our my are had has does did who how when where why than then them these those about
-    into because just very some any out if of at by hello thanks said please mr mrs yes yeah okay one two three
-    four five seven eight nine"""
+    into because just very some any out if of at by hello thanks said please mr mrs yes yeah okay one two
+    three four five seven eight nine"""
 )
 # Frequent in English, but common words elsewhere too.
 _SHARED = _set(

@@ -117,7 +117,7 @@ def test_batch_sums_up_and_exits_1_if_any_failed(run):
     [
         ("align absent.wav talk.txt", "absent.wav"),
         ("align talk.opus absent.txt", "absent.txt"),
-        ("align talk.txt talk.opus", "first"),
+        ("align talk.txt talk.opus", "comes before"),
         ("align empty.txt talk.txt", "empty"),
         ("align talk.opus empty.txt", "empty"),
         ("align . talk.txt", "folder"),

@@ -139,6 +139,7 @@ def test_only_what_is_missing_or_changed_is_done_again(tmp_path, add_clip, in_th
     assert redone(workers=1, threads=1) == ""
     assert (out / REPORT_NAME).read_text() == report
     (out / "a.json").unlink()
+    (corpus / "e.txt").touch()
     (corpus / "b.txt").write_text("one two seven")
     shutil.copy(corpus / "e.wav", corpus / "c.wav")
     (out / "d.json").write_text("corrected by hand")

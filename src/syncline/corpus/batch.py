@@ -79,7 +79,7 @@ class _Run:
         self, source: Path, extensions: Sequence[str], settings: str
     ) -> Generator[Outcome, None, None]:
         began = time.time()
-        with closing(Ledger(self.job.output)) as ledger:
+        with Ledger(self.job.output) as ledger:
             plan = Plan(ledger, self.job.output, extensions, settings)
             total = self._find(plan, source)
             waiting = 0

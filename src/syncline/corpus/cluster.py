@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -10,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from syncline.corpus.executors import R, Results, T
-from syncline.errors import InputError, SynclineError
+from syncline.errors import InputError, SynclineError, SynclineWarning
 
 CONNECT_SECONDS = 10
 # Chunks handed out for each worker thread: one running, and enough waiting to hide the round trip.
@@ -37,6 +38,10 @@ def on_cluster(
         ) from error
     try:
         with client:
+            if not client.nthreads():
+                warnings.warn(
+                    f"{address} has no workers yet. Waiting for one.", SynclineWarning, stacklevel=2
+                )
             yield from _run(client, work, chunks_for)
     except (OSError, CancelledError) as error:
         raise SynclineError(

@@ -55,9 +55,11 @@ class Task:
     item: Item
     # The extensions to write.
     extensions: tuple[str, ...]
-    # Changes with the audio, the text and the settings.
-    fingerprint: str
     audio_bytes: int
+    # Changes with the audio, the text and the settings.
+    fingerprint: str = ""
+    # The same, but from the text file's times in place of its content.
+    stamp: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,11 @@ from __future__ import annotations
 import json
 import os
 import pickle
+import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from syncline.corpus.discovery import Item
 from syncline.corpus.job import Outcome, Task
@@ -43,7 +44,8 @@ class Entry:
     owned: tuple[str, ...] = ()
     # The extensions that were written under this fingerprint.
     current: tuple[str, ...] = ()
-    fingerprint: str | None = None
+    fingerprint: str = ""
+    stamp: str = ""
     outcome: dict[str, Any] | None = None
 
     def resumed(self) -> Outcome:
@@ -66,8 +68,6 @@ def _identity(status: os.stat_result) -> str:
 
 class Ledger:
     def __init__(self, output: Path | None) -> None:
-        import sqlite3
-
         self._output = output
         self._journal: BinaryIO | None = None
         self._lines = 0
@@ -78,11 +78,18 @@ class Ledger:
                 self._open_journal(output / JOURNAL_NAME)
             except OSError as error:
                 raise self._unwritable(error) from error
+            except sqlite3.OperationalError as error:
+                raise _no_space(error) from error
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if self._journal:
             self._journal.close()
         self._database.close()
+        if isinstance(error, sqlite3.OperationalError):
+            raise _no_space(error) from error
 
     def add_item(self, item: Item) -> None:
         row = (_key(item.name), _key(item.audio or ""), pickle.dumps(item))
@@ -129,12 +136,12 @@ class Ledger:
         self._database.execute("INSERT INTO report VALUES (?, ?, ?)", (quality, _key(outcome.name), line))
 
     def finish(self) -> None:
-        """Write the report, worst first, and shorten the journal if most of it is superseded."""
+        """Write the report, worst first, and shorten the journal if half of it is superseded."""
         if not self._output or not self._journal:
             return
         self._write(self._output / REPORT_NAME, "SELECT line FROM report ORDER BY quality, name")
         self._journal.close()
-        if self._lines > 2 * self._database.execute("SELECT count(*) FROM journal").fetchone()[0]:
+        if self._lines >= 2 * self._database.execute("SELECT count(*) FROM journal").fetchone()[0]:
             self._write(self._output / JOURNAL_NAME, "SELECT line FROM journal")
 
     def _open_journal(self, path: Path) -> None:
@@ -167,6 +174,12 @@ class Ledger:
             "unwritable_output",
             f"Cannot write in {self._output}: {error.strerror}. Free space or choose another folder.",
         )
+
+
+def _no_space(error: Exception) -> InputError:
+    return InputError(
+        "no_temporary_space", f"Cannot write a temporary file: {error}. Free space or set TMPDIR."
+    )
 
 
 def _parse(line: bytes) -> Entry:

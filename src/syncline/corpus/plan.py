@@ -28,6 +28,10 @@ def _status(path: str | Path | None) -> os.stat_result | None:
         return None
 
 
+def _digest(*parts: bytes) -> str:
+    return blake2b(b"".join(parts), digest_size=12).hexdigest()
+
+
 class Plan:
     def __init__(self, ledger: Ledger, output: Path | None, extensions: Sequence[str], settings: str) -> None:
         self._ledger = ledger
@@ -84,7 +88,9 @@ class Plan:
             self._ledger.record(replace(entry, owned=written))
         else:
             current = (*entry.current, *task.extensions)
-            self._ledger.record(Entry(entry.name, entry.owned, current, task.fingerprint, as_row(outcome)))
+            self._ledger.record(
+                Entry(entry.name, entry.owned, current, task.fingerprint, task.stamp, as_row(outcome))
+            )
 
     def _decide(self, item: Item) -> Task | Outcome:
         audio = _status(item.audio)
@@ -93,14 +99,16 @@ class Plan:
                 "missing_file", f"{item.audio} does not exist, or is not a file. Check the path."
             )
         if not self._output:
-            return Task(item, (), "", audio.st_size)
-        # Reading all the audio again would make resuming as slow as the disk; texts are small.
-        digest = blake2b(
-            repr((self._settings, item, audio.st_size, audio.st_mtime_ns)).encode(), digest_size=12
-        )
-        digest.update(read_bytes(item.text_path) if item.text_path else b"")
+            return Task(item, (), audio.st_size)
         entry = self._ledger.entry(item.name)
-        current = entry.current if entry.fingerprint == digest.hexdigest() else ()
+        # The audio is never read, and the text only once its file has been touched, so resuming is quick.
+        known = repr((self._settings, item, audio.st_size, audio.st_mtime_ns)).encode()
+        text = _status(item.text_path)
+        stamp = _digest(known, repr(text and (text.st_size, text.st_mtime_ns, text.st_ctime_ns)).encode())
+        fingerprint = entry.fingerprint
+        if stamp != entry.stamp:
+            fingerprint = _digest(known, read_bytes(item.text_path) if item.text_path else b"")
+        current = entry.current if fingerprint == entry.fingerprint else ()
         needed = []
         for extension in self._extensions:
             path = self._path(item, extension)
@@ -112,7 +120,7 @@ class Plan:
                 if extension in current and existing.st_size:
                     continue
             needed.append(extension)
-        return Task(item, tuple(needed), digest.hexdigest(), audio.st_size) if needed else entry.resumed()
+        return Task(item, tuple(needed), audio.st_size, fingerprint, stamp) if needed else entry.resumed()
 
     def _is_spare_transcript(self, item: Item, extension: str, entry: Entry) -> bool:
         """Whether the output is a file of the user's beside the recording, such as a TextGrid they made."""

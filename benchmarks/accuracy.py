@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from benchmarks.measures import auroc, cmudict_phones, judge_book, judge_gaps, j
 from benchmarks.systems import PEERS, Peer, Syncline, System
 from syncline.corpus.evaluation import Errors, Evaluation, compare
 from syncline.corpus.intervals import Interval, intervals_of
+from syncline.errors import SynclineWarning
 from syncline.result import Alignment
 
 # A set yields (item name, figures) for each item, then (None, figures) for the whole.
@@ -292,6 +294,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     names = arguments.set or [name for name in SETS if name not in left_out]
     if refused := set(names) & set(left_out):
         parser.error(f"{', '.join(refused)}: {'not for peers' if arguments.peer else 'needs --peer-python'}")
+    warnings.simplefilter("ignore", SynclineWarning)
     arguments.peer_python = arguments.peer_python or sys.executable
     system = (
         Peer(arguments.peer, arguments.peer_python) if arguments.peer else Syncline(**_options(arguments))

@@ -15,6 +15,7 @@ Audio is decoded by the ffmpeg program, as whisperX does it.
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -158,6 +159,7 @@ def run(peer: str, jobs: str, output: str) -> None:
 
 
 if __name__ == "__main__":
+    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
     if sys.argv[1] == "search":
         search(*sys.argv[2:])
     else:

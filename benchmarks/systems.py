@@ -6,13 +6,12 @@ import json
 import subprocess
 import sys
 import tempfile
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 from benchmarks.data import Item
-from syncline.errors import AlignmentError, SynclineWarning
+from syncline.errors import AlignmentError
 from syncline.result import Alignment, Line, Word
 
 PEERS = ("torchaudio", "whisperx", "pocketsphinx")
@@ -38,12 +37,11 @@ class Syncline:
 
         aligner = syncline.Aligner(**{"lyrics": lyrics, **self.options})
         results = []
-        with warnings.catch_warnings(action="ignore", category=SynclineWarning):
-            for item in items:
-                try:
-                    results.append(aligner.align(item.audio, item.text))
-                except AlignmentError as error:
-                    results.append(_failed(item, error))
+        for item in items:
+            try:
+                results.append(aligner.align(item.audio, item.text))
+            except AlignmentError as error:
+                results.append(_failed(item, error))
         return results
 
 

@@ -28,7 +28,7 @@ UNKNOWN = -2
 # `Graph.word`, `Graph.reading` and `Graph.position` of a state outside every word or unit.
 OUTSIDE = -1
 # The cost of hurrying through a phone without its middle state.
-HURRY = 4.0
+HURRY = 8.0
 # A frame later than any recording has.
 NEVER = 2**31 - 1
 

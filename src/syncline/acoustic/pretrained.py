@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from syncline.acoustic.checkpoint import Checkpoint
 
 Scorer = Callable[[NDArray[np.float32]], NDArray[np.float32]]
-# Attention grows with the square of a window and the overlap shrinks with it. Their sum is least about here.
-WINDOW_SECONDS = 9.0
-CONTEXT_SECONDS = 0.48
+# Eight seconds in all. Attention's cost grows with a window and the overlap's shrinks, and their sum is
+# least about here. More context does not move words.
+WINDOW_SECONDS = 7.52
+CONTEXT_SECONDS = 0.24
 
 
 class PretrainedModel(ABC):

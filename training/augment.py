@@ -59,7 +59,7 @@ class Batches:
         empty = chance(count, 0.04)
         targets = torch.where(empty, self.pauses, targets)
         voice = _unit_power(voice * _equaliser(count, 4.0)) * ~empty[..., None]
-        return power_of((voice + self._noise(count, sung, empty)) * _channel(count)), targets
+        return power_of((voice + self._noise(count, sung, empty)) * _channel(count, sung)), targets
 
     def _with_silences(self, waves: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Silence the crop's start or end, up to a pause in the speech."""
@@ -70,6 +70,12 @@ class Batches:
         silent = ((place < cut) ^ chance(count, 0.5)) & (best > 0) & chance(count, 0.2)
         return waves * ~silent.repeat_interleave(STEP, 1), torch.where(silent, self.pauses, labels)
 
+    def _music(self, count: int, length: int) -> Tensor:
+        """Layered and overdriven at times, since records are denser than rendered MIDI."""
+        first, second = (functional.normalize(_random_crops(self.backing, count, length)) for _ in range(2))
+        music = (first + second * uniform(count, 0.3, 1) * chance(count, 0.4)) * length**0.5
+        return torch.where(chance(count, 0.25), torch.tanh(music * uniform(count, 0.5, 3)), music)
+
     def _noise(self, count: int, sung: int, empty: Tensor) -> Tensor:
         length = (FRAMES - 1) * HOP + len(WINDOW)
         talkers = _random_crops(self.speech, max(count, 16), length)
@@ -78,14 +84,15 @@ class Batches:
         kind = torch.rand(count, 1)
         kind[:sung] = 0.6
         hiss = torch.randn(count, length) * (smooth_noise(count, 20, length) * uniform(count, 0, 0.6)).exp()
-        wave = torch.where(
-            kind < 0.35, babble, torch.where(kind < 0.8, _random_crops(self.backing, count, length), hiss)
-        )
+        wave = torch.where(kind < 0.35, babble, torch.where(kind < 0.8, self._music(count, length), hiss))
         colour = _equaliser(count, 4.0) * torch.where(kind < 0.8, 1.0, _tilt(count))[:, None]
         ratio = torch.where(chance(count, 0.6), uniform(count, -3, 14), uniform(count, 14, 35))
         ratio = torch.where(chance(count, 0.35), 90.0, ratio)
-        ratio[:sung] = torch.where(chance(sung, 0.12), 40.0, uniform(sung, -9, 6))
+        ratio[:sung] = torch.where(chance(sung, 0.12), 40.0, uniform(sung, -7, 8))
         noise = _unit_power(spectra(wave) * colour) * _decibels(-torch.where(empty, 0.0, ratio))[..., None]
+        # A band's bass and kick drum are loud but hide little of the voice.
+        bass = torch.sigmoid((6 - torch.arange(FFT_SIZE // 2 + 1)) / 1.5)
+        noise[:sung] *= _decibels(bass * uniform(sung, 0, 18))[:, None]
         floor = _unit_power(torch.randn(noise.shape, dtype=noise.dtype) * _tilt(count)[:, None])
         return noise + floor * _decibels(-uniform(count, 30, 85))[..., None]
 
@@ -121,11 +128,12 @@ def _tilt(count: int) -> Tensor:
     return (torch.arange(FFT_SIZE // 2 + 1) + 2.0) ** -uniform(count, 0, 1.3)
 
 
-def _channel(count: int) -> Tensor:
+def _channel(count: int, sung: int) -> Tensor:
     """Telephone and other narrow bands, and a level that wanders."""
     hertz = torch.linspace(1, RATE / 2, FFT_SIZE // 2 + 1)
     top = torch.where(chance(count, 0.12), uniform(count, 3200, 4000), uniform(count, 5000, 24000))
     bottom = torch.where(chance(count, 0.2), uniform(count, 100, 400), 10.0)
+    top[:sung], bottom[:sung] = 24000, 10
     band = torch.sigmoid((top - hertz) / 60).clamp(min=1e-4) * torch.sigmoid((hertz / bottom).log() * 6)
     level = _decibels(smooth_noise(count, 6, FRAMES) * uniform(count, 0, 6))
     return band[:, None] * level[..., None]

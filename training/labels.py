@@ -10,6 +10,7 @@ from syncline.refine.learned import expected_edges
 from syncline.search.graph import Slot, build_graph
 from syncline.search.segments import Segments
 from syncline.search.viterbi import best_path
+from training.conventions import by_convention
 from training.corpus import Clip
 from training.landmarks import STEP, snapped
 
@@ -18,7 +19,7 @@ IGNORED = -100
 # A sound's first and last states describe its edges, so a held note does not lengthen them.
 LONGEST_EDGE = 0.04 * STEPS_PER_SECOND
 # A word that fits this badly (nats a frame below free decoding) is probably not what was said.
-MISFIT = 4.0
+MISFIT = 3.5
 
 _BROAD = dict(
     pair.split(":")
@@ -95,7 +96,8 @@ def on_landmarks(sounds: Sounds, english: bool, levels: np.ndarray) -> Sounds:
         firsts.append(len(edges) - 1)
         names.append("?" if unit == IGNORED else inventory[unit])
         edges.append(end)
-    moved = snapped(np.array(edges), [*names, ""], levels)
+    names.append("")
+    moved = by_convention(snapped(np.array(edges), names, levels), names, levels)
     return [(sound[0], moved[first], moved[first + 1]) for sound, first in zip(sounds, firsts, strict=True)]
 
 

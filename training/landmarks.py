@@ -13,6 +13,7 @@ from syncline.audio.features import HOP
 
 # Labels have four steps to a frame.
 STEP = HOP // 4
+COMPRESSION = 0.15
 _REACH = 12
 _BAND_EDGES = [1, 7, 13, 20, 29, 40, 56, 80, 122]
 _VOICING_BANDS = 3
@@ -26,6 +27,10 @@ _MANNERS = {
 _MANNER = {sound: manner for manner, sounds in _MANNERS.items() for sound in sounds.split(" ")}
 
 
+def manner_of(name: str) -> str:
+    return _MANNER.get(name.lower(), "open")
+
+
 def band_levels(samples: np.ndarray) -> np.ndarray:
     """[steps, bands] of compressed energy; row `i` is centred on the start of step `i`."""
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples.astype(np.float32), 96), 192)[::STEP]
@@ -33,12 +38,12 @@ def band_levels(samples: np.ndarray) -> np.ndarray:
     bands = np.add.reduceat(spectra.real**2 + spectra.imag**2, _BAND_EDGES, axis=1)[:, :-1]
     padded = np.pad(bands, ((2, 2), (0, 0)), "edge")
     bands = sum(weight * padded[shift : shift + len(bands)] for shift, weight in enumerate((1, 3, 4, 3, 1)))
-    return ((bands / (bands.sum(axis=1).mean() + 1e-9) + 1e-5) ** 0.15).astype(np.float16)
+    return ((bands / (bands.sum(axis=1).mean() + 1e-9) + 1e-5) ** COMPRESSION).astype(np.float16)
 
 
 def snapped(edges: np.ndarray, names: list[str], levels: np.ndarray) -> np.ndarray:
     """`edges[i]`, in steps, parts the sounds `names[i]` and `names[i + 1]`; a pause is named ""."""
-    manners = [_MANNER.get(name.lower(), "open") for name in names]
+    manners = [manner_of(name) for name in names]
     # An affricate begins like a stop and ends like a fricative.
     left = np.array(["fricative" if manner == "affricate" else manner for manner in manners[:-1]])
     right = np.array(["stop" if manner == "affricate" else manner for manner in manners[1:]])

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-import os
+import multiprocessing
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -21,6 +20,15 @@ from training.landmarks import band_levels
 from training.network import BANDS, Network, mel_filters
 from training.signals import FRAMES, chance, power_of, spectra
 
+_shared: dict = {}
+
+
+def _clip_labels(number: int) -> np.ndarray:
+    clip, samples, scores = (_shared[name][number] for name in ("clips", "samples", "scores"))
+    sounds = known_sounds(clip, samples) if clip.phones else aligned_sounds(clip, scores.astype(np.float32))
+    sounds = sounds and on_landmarks(sounds, clip.english, band_levels(samples))
+    return state_labels(sounds, clip.english, len(samples) // STEP)
+
 
 class Trainer:
     """Works on torch's default device."""
@@ -28,21 +36,19 @@ class Trainer:
     def __init__(
         self, clips: Sequence[Clip], samples: Sequence[np.ndarray], backing: Sequence[np.ndarray]
     ) -> None:
-        self.clips, self.starts = clips, starts_of(samples)
+        self.clips, self.samples, self.starts = clips, samples, starts_of(samples)
         self.speech = torch.tensor(np.concatenate([*samples, np.zeros(2 * CROP, np.float16)]))
         self.backing = torch.tensor(np.concatenate(backing))
         self.labels = np.full((2, len(self.speech) // STEP), IGNORED, np.int8)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self.levels = list(pool.map(band_levels, samples))
-        for number, clip in enumerate(clips):
-            if clip.phones:
-                self._label(number, known_sounds(clip, samples[number]))
+        self._label({number: None for number, clip in enumerate(clips) if clip.phones})
 
-    def _label(self, number: int, sounds) -> None:
-        first, stop = self.starts[number : number + 2] // STEP
-        english = self.clips[number].english
-        sounds = sounds and on_landmarks(sounds, english, self.levels[number])
-        self.labels[:, first:stop] = state_labels(sounds, english, stop - first)
+    def _label(self, scores: dict[int, np.ndarray | None]) -> None:
+        # Forked workers inherit the clips and scores, which would be slow to send.
+        _shared.update(clips=self.clips, samples=self.samples, scores=scores)
+        with multiprocessing.get_context("fork").Pool() as pool:
+            for number, labels in zip(scores, pool.imap(_clip_labels, scores, 32), strict=True):
+                self.labels[:, self.starts[number] // STEP : self.starts[number + 1] // STEP] = labels
+        _shared.clear()
 
     def fit(
         self, network: Network, steps: int, batch: int, shares: Sequence[float], singing: float, rate: float
@@ -59,7 +65,14 @@ class Trainer:
         network.train().to(memory_format=torch.channels_last)
         optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=0.05, fused=True)
 
-        def step() -> torch.Tensor:
+        cumulative = (weights / weights.sum()).cumsum(0)
+        began = time.monotonic()
+        for number in range(steps):
+            for group in optimiser.param_groups:
+                group["lr"] = rate * min(
+                    (number + 1) / 50, 0.505 + 0.495 * math.cos(math.pi * number / steps)
+                )
+            optimiser.zero_grad()
             chosen = torch.searchsorted(cumulative, torch.rand(batch, dtype=torch.float64)).clamp(
                 max=len(firsts) - 1
             )
@@ -78,17 +91,6 @@ class Trainer:
                 for head, target in zip(HEADS, targets, strict=True)
             ) / (targets != IGNORED).sum().clamp(min=1)
             loss.backward()
-            return loss.detach()
-
-        cumulative = (weights / weights.sum()).cumsum(0)
-        began = time.monotonic()
-        for number in range(steps):
-            for group in optimiser.param_groups:
-                group["lr"] = rate * min(
-                    (number + 1) / 50, 0.505 + 0.495 * math.cos(math.pi * number / steps)
-                )
-            optimiser.zero_grad()
-            loss = step()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             if (number + 1) % max(1, steps // 4) == 0:
@@ -101,12 +103,7 @@ class Trainer:
             network.log_prior[head.columns] = torch.tensor(np.log(counts / counts.sum()))
 
     def relabel(self, network: Network) -> None:
-        def relabel_clip(number: int, scores: np.ndarray) -> None:
-            self._label(number, aligned_sounds(self.clips[number], scores))
-
-        with ThreadPoolExecutor(4) as pool:
-            for done in [pool.submit(relabel_clip, *scored) for scored in self._scores(network)]:
-                done.result()
+        self._label(dict(self._scores(network)))
 
     @torch.no_grad()
     def _scores(self, network: Network):
@@ -121,7 +118,7 @@ class Trainer:
             if stop > first + len(scores):
                 wave = self.speech[start * HOP : start * HOP + most].float()
                 wave = functional.pad(wave, (margin, margin + most - len(wave)))
-                first, scores = start, network(power_of(spectra(wave[None])))[0].cpu().numpy()
+                first, scores = start, network(power_of(spectra(wave[None])))[0].half().cpu().numpy()
             yield number, scores[start - first : stop - first]
 
 

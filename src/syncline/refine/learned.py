@@ -13,9 +13,9 @@ from syncline.kernels import kernel
 from syncline.search.segments import Segments
 
 # Frames that a boundary may move to either side.
-REACH = 8
+REACH = 12
 # Neighbouring frames share most of their evidence, so their scores count for less than their sum.
-EVIDENCE = 0.5
+EVIDENCE = 0.25
 
 
 def expected_edges(segments: Segments, scores: NDArray[np.float32]) -> NDArray[np.float64]:

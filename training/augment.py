@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from syncline.acoustic.builtin import HEADS, WORLD
 from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
-from training.landmarks import STEP
+from syncline.refine.landmarks import STEP
 from training.signals import FRAMES, chance, power_of, smooth_noise, spectra, uniform
 from training.singing import held_steps, sing
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from syncline.acoustic.builtin import ENGLISH, STATES, WORLD, BuiltinModel
 from syncline.audio.features import HOP, RATE
-from syncline.refine.learned import expected_edges
+from syncline.refine.landmarks import STEP
+from syncline.refine.learned import expected_edges, on_landmarks
 from syncline.search.graph import Slot, build_graph
 from syncline.search.segments import Segments
 from syncline.search.viterbi import best_path
-from training.conventions import by_convention
 from training.corpus import Clip
-from training.landmarks import STEP, snapped
 
 STEPS_PER_SECOND = RATE // STEP
 IGNORED = -100
@@ -23,8 +22,29 @@ MISFIT = 3.5
 
 _BROAD = dict(
     pair.split(":")
-    for pair in "AA:a AE:a AH:a AO:o AW:a+u AY:a+i AX:ə DH:d EH:e ER:ə+r EY:e+i HH:h IH:i IY:i JH:j NG:n "
-    "OW:o+u OY:o+i TH:f UH:u UW:u".split()
+    for pair in [
+        "AA:a",
+        "AE:a",
+        "AH:a",
+        "AO:o",
+        "AW:a+u",
+        "AY:a+i",
+        "AX:ə",
+        "DH:d",
+        "EH:e",
+        "ER:ə+r",
+        "EY:e+i",
+        "HH:h",
+        "IH:i",
+        "IY:i",
+        "JH:j",
+        "NG:n",
+        "OW:o+u",
+        "OY:o+i",
+        "TH:f",
+        "UH:u",
+        "UW:u",
+    ]
 )
 _BROAD_UNITS = [
     [WORLD.sounds.index(sound) for sound in _BROAD.get(phone, phone.lower()).split("+")]
@@ -49,7 +69,7 @@ def known_sounds(clip: Clip, samples: np.ndarray) -> Sounds:
             unit = ENGLISH.sounds.index(name.upper())
             if previous == "pau" and unit in _STOPS:
                 start = _release(samples, start, end)
-            sounds.append((unit, start, end))
+            sounds += [(unit, start, end)] * (start < end)
         start, previous = end, name
     return sounds
 
@@ -86,19 +106,12 @@ def aligned_sounds(clip: Clip, scores: np.ndarray) -> Sounds | None:
     ]
 
 
-def on_landmarks(sounds: Sounds, english: bool, levels: np.ndarray) -> Sounds:
+def corrected(sounds: Sounds, english: bool, samples: np.ndarray) -> Sounds:
     inventory = (ENGLISH if english else WORLD).sounds
-    edges, names, firsts = [], [""], []
-    for unit, start, end in sounds:
-        if not edges or start > edges[-1]:
-            names += [""] * bool(edges)
-            edges.append(start)
-        firsts.append(len(edges) - 1)
-        names.append("?" if unit == IGNORED else inventory[unit])
-        edges.append(end)
-    names.append("")
-    moved = by_convention(snapped(np.array(edges), names, levels), names, levels)
-    return [(sound[0], moved[first], moved[first + 1]) for sound, first in zip(sounds, firsts, strict=True)]
+    units, starts, ends = map(np.array, zip(*sounds, strict=True))
+    names = ["?" if unit == IGNORED else inventory[unit] for unit in units]
+    frames = on_landmarks(starts * (STEP / HOP), ends * (STEP / HOP), names, samples.astype(np.float32))
+    return list(zip(units, *(np.array(frames) * (HOP / STEP)), strict=True))
 
 
 def state_labels(sounds: Sounds | None, english: bool, steps: int) -> np.ndarray:

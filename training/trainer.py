@@ -13,10 +13,10 @@ from torch.nn import functional
 
 from syncline.acoustic.builtin import HEADS, STRIDE
 from syncline.audio.features import HOP, WINDOW
+from syncline.refine.landmarks import STEP
 from training.augment import CROP, Batches
 from training.corpus import Clip, starts_of
-from training.labels import IGNORED, STEP, aligned_sounds, known_sounds, on_landmarks, state_labels
-from training.landmarks import band_levels
+from training.labels import IGNORED, aligned_sounds, corrected, known_sounds, state_labels
 from training.network import BANDS, Network, mel_filters
 from training.signals import FRAMES, chance, power_of, spectra
 
@@ -26,7 +26,7 @@ _shared: dict = {}
 def _clip_labels(number: int) -> np.ndarray:
     clip, samples, scores = (_shared[name][number] for name in ("clips", "samples", "scores"))
     sounds = known_sounds(clip, samples) if clip.phones else aligned_sounds(clip, scores.astype(np.float32))
-    sounds = sounds and on_landmarks(sounds, clip.english, band_levels(samples))
+    sounds = sounds and corrected(sounds, clip.english, samples)
     return state_labels(sounds, clip.english, len(samples) // STEP)
 
 

@@ -21,7 +21,7 @@ from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_ali
 from syncline.options import Options, usable_cores
 from syncline.passages.job import Progress, ScoreStore
 from syncline.passages.ladder import Ladder
-from syncline.passages.rungs import Rung, builtin_rung, ctc_rung
+from syncline.passages.rungs import Rung, builtin_rung, ctc_rung, rung_with
 from syncline.passages.voices import time_transcript
 from syncline.result import Alignment
 from syncline.summary import warn_about_leftovers
@@ -57,9 +57,7 @@ class Aligner:
         self._offer = offer
         # Spellers remember the words they have seen, which serves the next recording too.
         self._builtin = cache(lambda language, lyrics: builtin_rung(language, self.options, lyrics))
-        self._ctc = cache(
-            lambda name, language, lyrics: ctc_rung(self._load(name), language, self.options, lyrics)
-        )
+        self._ctc = cache(self._load)
         if self._custom is None and self.options.model not in _OWN_MODELS:
             store.check_name(self.options.model)
         if self.options.language:
@@ -88,6 +86,12 @@ class Aligner:
             tokens = split_tokens(texts, language, tokenized=transcript.tokenized)
             if not tokens:
                 raise nothing_to_align()
+            if options.dictionary and language != "en":
+                warnings.warn(
+                    f"The dictionary is for English, and this text is {language}.",
+                    SynclineWarning,
+                    stacklevel=2,
+                )
             ladder = self._ladder(language, transcript.lyrics)
             check_spellable(tokens, (ladder.first or ladder.builtin).speller, options.strict)
             with ScoreStore(recording, options.threads or usable_cores(), progress) as scores:
@@ -118,8 +122,6 @@ class Aligner:
             return Ladder(self._ctc(model, language, lyrics), builtin)
         if model != "auto":
             return Ladder(builtin if model == "builtin" else None, builtin)
-        if lyrics:
-            return Ladder(self._larger(language, lyrics) or builtin, builtin)
         return Ladder(builtin, builtin, cache(lambda: self._larger(language, lyrics)))
 
     def _larger(self, language: str, lyrics: bool) -> Rung | None:
@@ -133,10 +135,13 @@ class Aligner:
             warnings.warn(advice, SynclineWarning, stacklevel=2)
         return self._ctc(name, language, lyrics) if name else None
 
-    def _load(self, name: str) -> AcousticModel:
+    def _load(self, name: str, language: str, lyrics: bool) -> Rung:
         options = self.options
-        return self._custom or store.load_model(
+        model = self._custom or store.load_model(
             name, device=options.device, precision=options.precision, download=options.download
+        )
+        return rung_with(
+            ctc_rung(model, language, options, lyrics), self._builtin(language, lyrics), options, lyrics
         )
 
 

@@ -15,6 +15,8 @@ from syncline.transcript import TranscriptLine
 
 # What is left of a gap beside a word counts only from this many seconds.
 _SHORTEST_GAP = 0.15
+# A sound shorter than this, and further than this from any word, is a breath or a click.
+_STRAY = 0.5
 
 
 def assemble_lines(
@@ -62,7 +64,7 @@ def _confidence(timings: list[Timing]) -> float:
     spans = [timing.raw or Span(timing.start, timing.end) for timing in timings]
     misfit = sum(timing.misfit * (span.end - span.start) for timing, span in zip(timings, spans, strict=True))
     misfit += sum(timing.pause_misfit for timing in timings[1:])
-    return exp(-misfit / max(spans[-1].end - spans[0].start, spans[0].end - spans[0].start))
+    return round(exp(-misfit / max(spans[-1].end - spans[0].start, spans[0].end - spans[0].start)), 6)
 
 
 def _word(token: Token, timing: Timing | None, duration: float, chars: bool) -> Word:
@@ -75,7 +77,7 @@ def _word(token: Token, timing: Timing | None, duration: float, chars: bool) -> 
     if chars and not timing.estimated:
         characters = time_characters(token.text, timing.letters or timing.phones)
     return Word(
-        token.text, timing.start, timing.end, timing.confidence,
+        token.text, timing.start, timing.end, round(timing.confidence, 6),
         "estimated" if timing.estimated else "aligned",
         token.offsets, token.index, timing.spoken, timing.score, timing.raw, timing.refined, timing.guessed,
         token.note, timing.phones, characters,
@@ -88,7 +90,11 @@ def uncovered(found: Found, duration: float) -> tuple[Span, ...]:
     gaps = []
     for gap in found.gaps:
         start, end = gap.start, min(gap.end, duration)
-        for word in range(max(0, bisect_right(words, (start, start)) - 2), len(words)):
+        first = max(0, bisect_right(words, (start, start)) - 2)
+        beside_word = any(a - _STRAY < end and start < b + _STRAY for a, b in words[first : first + 3])
+        if end - start < _STRAY and not beside_word:
+            continue
+        for word in range(first, len(words)):
             if words[word][0] >= end:
                 break
             gaps.append(Span(start, words[word][0]))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,8 +32,6 @@ from syncline.text.language import resolve_language
 from syncline.text.letters import LetterSpeller
 from syncline.text.split import split_tokens
 
-if TYPE_CHECKING:
-    from syncline.aligner import Audio
 
 # Frames by which the scores may be longer or shorter than the stated duration.
 _FRAME_TOLERANCE = 2
@@ -51,7 +50,7 @@ def align_emissions(
     skip: bool = False,
     strict: bool = False,
     chars: bool = False,
-    audio: Audio | None = None,
+    audio: str | os.PathLike[str] | np.ndarray | None = None,
     sample_rate: int | None = None,
     refine: Refine = "learned",
     spectral: SpectralOptions | None = None,
@@ -100,7 +99,7 @@ def align_emissions(
             for t, timing in zip(tokens, found.timings, strict=True)
             if timing and timing.start >= duration
         ]:
-            message = f"{len(late)} of the words start after the audio's {duration:g} s. Check the duration and the hop."
+            message = f"{len(late)} of the words start after {duration:g} s. Check the duration and the hop."
             raise AlignmentError("words_beyond_audio", message, words=late, duration=duration)
 
         models: tuple[str, ...] = ()
@@ -115,7 +114,7 @@ def align_emissions(
             found = replace(found, timings=sharpen(job, found.timings))
     lines = assemble_lines(transcript.lines, tokens, found, duration, [None] * len(texts), chars)
     return Alignment(
-        lines, duration, recording and recording.path, language, models, uncovered(found, duration)
+        lines, duration, recording.path if recording else None, language, models, uncovered(found, duration)
     )
 
 

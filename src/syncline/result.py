@@ -91,6 +91,11 @@ class Alignment:
     def words(self) -> list[Word]:
         return [word for line in self.lines for word in line.words]
 
+    def _repr_html_(self) -> str:
+        from syncline.formats.review import notebook_html
+
+        return notebook_html(self)
+
     def save(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Write the format that the extension names, atomically."""
         from syncline.formats import write

@@ -31,6 +31,7 @@ class BuiltinModel:
     first_column: int
 
     name = "builtin"
+    separator = None
     sample_rate = RATE
     hop = HOP
     window_frames = 4000
@@ -40,6 +41,10 @@ class BuiltinModel:
     def topology(self) -> Topology:
         silence = len(self.sounds) * STATES
         return Topology(labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4)
+
+    @property
+    def blank(self) -> int:
+        return self.topology.pause
 
     @property
     def vocabulary(self) -> list[str]:

@@ -60,7 +60,7 @@ def read_vocabulary(
         or len(ids) != columns
         or set(ids) != set(range(columns))
     ):
-        message = f"The scores have {columns} columns, so the vocabulary must give one str to each of 0 to {columns - 1}."
+        message = f"The scores have {columns} columns, so the vocabulary must name each, from 0, with a str."
         raise InputError("vocabulary_mismatch", message, columns=columns, labels=len(ids))
     labels = [label for _, label in sorted(zip(ids, vocab, strict=True))]
 

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
+from syncline.acoustic.builtin import BuiltinModel
+from syncline.acoustic.fusion import FusedScores
 from syncline.acoustic.windows import Scores, score_frames
 from syncline.audio import Recording
+from syncline.audio.masking import masking
 from syncline.options import Options
 from syncline.passages.plan import Passage, split_at_anchors, split_at_bounds
 from syncline.passages.rungs import Rung
 from syncline.passages.searcher import Searcher
 from syncline.passages.timing import Found, Timing
+from syncline.refine.learned import learned_edges
 from syncline.search.graph import Slot
 from syncline.text.tokens import Spellings, Token
 
@@ -56,7 +61,15 @@ class ScoreStore:
         self.recording, self.threads, self._progress = recording, threads, progress
         self._kept: list[tuple[Rung, int, float, Scores]] = []
 
-    def scores(self, rung: Rung, start: float, end: float) -> Scores:
+    def scores(self, rung: Rung, start: float, end: float) -> Scores | FusedScores:
+        own = self._own_scores(rung, start, end)
+        if rung.witness and isinstance(rung.model, BuiltinModel):
+            return FusedScores(
+                rung.model, own, rung.witness.model, self._own_scores(rung.witness, start, end)
+            )
+        return own
+
+    def _own_scores(self, rung: Rung, start: float, end: float) -> Scores:
         first, stop = rung.listener.frame(start), rung.listener.frame(end)
         for kept, kept_first, kept_stop, scores in self._kept:
             if kept.model is rung.model and kept_first <= first and stop <= kept_stop:
@@ -70,7 +83,7 @@ class ScoreStore:
             if self._progress:
                 self._progress(f"Listening ({rung.name})", done, total)
 
-        scores = score_frames(rung.model, self.recording, first, stop, threads=self.threads, progress=report)  # type: ignore[arg-type]
+        scores = score_frames(rung.model, self.recording, first, stop, threads=self.threads, progress=report)
         self._kept.append((rung, first, stop, scores))
         return scores
 
@@ -134,8 +147,12 @@ class Job:
             passages = [whole]
         else:
             passages = split_at_anchors(slots[:-1], scores, listener.topology, whole, listener.frame_rate)
-        refine = self.options.refine == "learned" and not listener.topology.ctc
-        searcher = Searcher(listener, scores, slots, spellings, refine, self.options.chars)
+        refine = None
+        if self.options.refine == "learned" and isinstance(rung.model, BuiltinModel):
+            # In a song, the sharpest changes belong to the band.
+            refine = partial(learned_edges, None if self.lyrics else self.store.recording, rung.model.sounds)
+        noise = partial(masking, self.store.recording)
+        searcher = Searcher(listener, scores, slots, spellings, refine, self.options.chars, noise)
         return [
             Stretch(
                 where.first + first,

@@ -17,6 +17,7 @@ from syncline.result import Span
 
 # A passage goes to the larger model when its words' mean confidence is below this.
 _UNSURE = 0.6
+_UNSURE_SONG = 0.72
 # A cued line of speech whose words' mean confidence is below this was not heard.
 _UNHEARD = 0.3
 # An estimated word lasts at least this long, in seconds.
@@ -38,11 +39,13 @@ class Ladder:
             return Found([None] * len(job.tokens), [])
         stretches = self._hear(job, self.first, Stretch(0, len(job.tokens), 0.0, inf), bounds)
         parts = []
-        for unsure, run in groupby(stretches, lambda stretch: _confidence(job, stretch) < _UNSURE):
+        for unsure, run in groupby(stretches, lambda stretch: _is_unsure(job, stretch)):
             part = list(run)
             if unsure and (larger := self.larger()):
                 again = self._hear(job, larger, Stretch.joined(part), bounds)
-                part = max(part, again, key=lambda each: _confidence(job, Stretch.joined(each)))
+                better = _confidence(job, Stretch.joined(again)) > _confidence(job, Stretch.joined(part))
+                # A witness adds to the same evidence, so there is nothing to choose between.
+                part = again if better or larger.witness else part
             parts += part
         if bounds is None and not all(part.found for part in parts):
             raise too_few_frames(job.spelt(self.first)[1], self.first.listener, job.store.recording.duration)
@@ -51,7 +54,7 @@ class Ladder:
     def _hear(
         self, job: Job, rung: Rung, where: Stretch, bounds: Sequence[Bounds] | None, forced: bool = False
     ) -> list[Stretch]:
-        self.used[rung.name] = None
+        self.used.update(dict.fromkeys(each.name for each in (rung.witness, rung) if each))
         stretches = job.hear(rung, where, bounds, forced=forced)
         if not rung.listener.topology.ctc or job.options.refine != "learned":
             return stretches
@@ -122,6 +125,13 @@ def _room(timings: Sequence[Timing | None], first: int, last: int, span: Span, j
     # Looking ahead is capped, so that estimating every line of a long text stays linear.
     after = next((timing.start for timing in timings[last : last + 2000] if timing), inf)
     return Span(max(span.start, before), min(span.end, after, job.store.recording.duration))
+
+
+def _is_unsure(job: Job, stretch: Stretch) -> bool:
+    if stretch.found and not stretch.found.gaps and any(stretch.timings):
+        # Words left out with no speech to spare were simply not said.
+        return _mean_confidence([t for t in stretch.timings if t]) < (_UNSURE_SONG if job.lyrics else _UNSURE)
+    return _confidence(job, stretch) < _UNSURE
 
 
 def _confidence(job: Job, stretch: Stretch) -> float:

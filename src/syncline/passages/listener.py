@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
+from typing import Any
 
 from syncline.search.graph import NEVER, UNKNOWN, Slot
 from syncline.search.topology import Topology
@@ -32,17 +33,42 @@ class Costs:
     note: float = inf
     # Turns the mean misfit of a frame into a confidence that means the same with every model.
     misfit_scale: float = 1.0
+    # Where noise hides the speech: what each unit left out costs on top, and how much dearer the rest is.
+    masked_skip: float = 0.0
+    masked_factor: float = 1.0
+    masked_pause_frame: float = 0.0
+    # Noise flattens the built-in model's scores, which would make any text seem to fit.
+    masked_misfit: float = 0.0
+
+    def cautious(self, slot: Slot, masking: float) -> Slot:
+        """In noise, not hearing a word is weak evidence that it was not said, or that the line pauses."""
+        if not masking or slot.skip < 0:
+            return slot
+        factor = 1 + masking * (self.masked_factor - 1)
+        return slot._replace(
+            skip=slot.skip + masking * self.masked_skip * len(slot.readings[0] if slot.readings else ()),
+            skip_edge=slot.skip_edge * factor,
+            gap=slot.gap * factor,
+            pause_frame=slot.pause_frame and slot.pause_frame + round(masking * self.masked_pause_frame, 2),
+        )
 
     def forced(self) -> Costs:
         return replace(self, skip=inf, gap_between=inf, gap_inside=inf, note=inf)
 
 
 PLAIN_CTC = Costs(filler=3.0)
-CTC_SPEECH = Costs(3.0, 0.5, 4, 12, 10, 20, blank_frame=0.02, note=1.0)
-CTC_SONG = Costs(3.0, gap_between=inf, pause_frame=0.3, blank_frame=0.3, note=1.0)
-ENGLISH_SPEECH = Costs(2.0, 0.5, 10, 30, 20, 40, pause=2.0, note=2.0, misfit_scale=0.5)
-WORLD_SPEECH = Costs(2.0, 0.5, 10, 30, 20, 40, pause=2.0, note=2.0, misfit_scale=0.4)
-BUILTIN_SONG = Costs(2.0, gap_between=inf, pause=2.0, pause_frame=0.3, note=2.0, misfit_scale=0.4)
+CTC_SPEECH = Costs(
+    filler=3.0, skip=0.5, skip_between=8, skip_inside=20, gap_between=15, gap_inside=30,
+    pause_frame=0.005, blank_frame=0.02, note=1.0, masked_skip=15, masked_factor=3, masked_pause_frame=0.1,
+)  # fmt: skip
+CTC_SONG = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, note=1.0)
+ENGLISH_SPEECH = Costs(
+    filler=2.15, skip=0.5, skip_between=15, skip_inside=40, gap_between=40, gap_inside=55,
+    pause=2.0, pause_frame=0.005, note=2.0, misfit_scale=0.5,
+    masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15,
+)  # fmt: skip
+WORLD_SPEECH = replace(ENGLISH_SPEECH, misfit_scale=0.4)
+BUILTIN_SONG = Costs(filler=2.0, pause=2.0, pause_frame=0.3, note=2.0, misfit_scale=0.4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +79,11 @@ class Listener:
     # Its units are phones that a result can show.
     phonetic: bool = False
 
-    def seconds(self, frames):  # type: ignore[no-untyped-def]
+    def in_noise(self, masking: float) -> Listener:
+        scale = self.costs.misfit_scale + masking * self.costs.masked_misfit
+        return replace(self, costs=replace(self.costs, misfit_scale=scale))
+
+    def seconds(self, frames: Any) -> Any:
         """The one place where frames, singly or in arrays, become time."""
         return frames / self.frame_rate
 

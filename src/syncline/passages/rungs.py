@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from syncline.acoustic import builtin
 from syncline.acoustic.protocol import AcousticModel
@@ -15,9 +15,11 @@ from syncline.text.speller import Speller
 
 @dataclass(frozen=True, eq=False)
 class Rung:
-    model: AcousticModel | builtin.BuiltinModel
+    model: AcousticModel
     listener: Listener
     speller: Speller
+    # A CTC model whose letters add to the built-in model's scores.
+    witness: Rung | None = None
 
     @property
     def name(self) -> str:
@@ -47,6 +49,11 @@ def ctc_rung(model: AcousticModel, language: str, options: Options, lyrics: bool
     costs = _allowed(listener.CTC_SONG if lyrics else listener.CTC_SPEECH, options)
     speller = LetterSpeller(model.vocabulary, model.blank, model.separator, language)
     return Rung(model, Listener(topology, costs, model.sample_rate / model.hop), speller)
+
+
+def rung_with(ctc: Rung, builtin: Rung, options: Options, lyrics: bool) -> Rung:
+    """How a CTC model is best used: by itself on speech, and beside the built-in model on a song."""
+    return replace(builtin, witness=ctc) if lyrics and options.refine == "learned" else ctc
 
 
 def _allowed(costs: Costs, options: Options) -> Costs:

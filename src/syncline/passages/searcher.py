@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from syncline.acoustic.protocol import ScoreReader
 from syncline.passages.listener import Listener
 from syncline.passages.plan import Passage
 from syncline.passages.timing import Found, read_timings
-from syncline.refine.learned import expected_edges
 from syncline.search.graph import Graph, Slot, build_graph, fewest_frames
 from syncline.search.segments import Segments
 from syncline.search.viterbi import best_path, cells
@@ -31,10 +31,13 @@ class Searcher:
     listener: Listener
     scores: ScoreReader
     # One for each word, and one more for what follows the last.
-    slots: Sequence[Slot]
+    slots: Sequence[Slot] | Mapping[int, Slot]
     spelt: Sequence[Spellings]
-    refine: bool = False
+    # Gives a path's edges as fractional frames, from its scores and their first frame.
+    refine: Callable[[Segments, NDArray[np.float32], int], NDArray[np.float64]] | None = None
     letters: bool = False
+    # How far, from 0 to 1, noise hides the speech between two times.
+    masking: Callable[[float, float], float] = lambda start, end: 0.0
 
     def search_all(self, passages: Sequence[Passage], threads: int) -> list[Found | None]:
         if threads == 1 or len(passages) == 1:
@@ -48,7 +51,13 @@ class Searcher:
     def search(self, passage: Passage) -> Found | None:
         """None if the words cannot be laid on the frames at all."""
         words = self._within_reach(passage)
-        found = self._exactly(words, passage.start, passage.stop)
+        share = self.masking(self.listener.seconds(passage.start), self.listener.seconds(passage.stop))
+        slots = {
+            word: self.listener.costs.cautious(self.slots[word], share) for word in (*words, passage.last)
+        }
+        found = replace(self, listener=self.listener.in_noise(share), slots=slots)._exactly(
+            words, passage.start, passage.stop
+        )
         if found is None or len(words) == passage.last - passage.first:
             return found
         timings = dict(zip(words, found.timings, strict=True))
@@ -116,7 +125,7 @@ class Searcher:
     def _step(
         self, graph: Graph, words: Sequence[int], start: int, stop: int, keep: int | None
     ) -> tuple[Found, int] | None:
-        """Search the frames [start, stop); with `keep`, settle only the words that end within so many frames."""
+        """Search the frames [start, stop); with `keep`, settle only the words that end by then."""
         block = self.scores.read(start, stop)
         scores = self.listener.topology.with_fillers(block, self.listener.costs.filler)
         path = best_path(graph, scores, start, open_end=keep is not None)
@@ -126,7 +135,9 @@ class Searcher:
         if keep is not None:
             segments, settled = segments.before(keep)
             words = words[:settled]
-        edges = expected_edges(segments, scores) if self.refine else None
+        edges = None
+        if self.refine and len(segments.label):
+            edges = segments.within_bounds(self.refine(segments, scores, start), start)
         spelt = [self.spelt[word] for word in words]
         found = read_timings(
             self.listener, segments, edges, scores, block.max(axis=1), start, spelt, letters=self.letters

@@ -49,11 +49,11 @@ class Timing:
         """The word refined to new times, its sounds stretched with it."""
         scale = (end - start) / (self.end - self.start)
 
+        def moved(time: float) -> float:
+            return end if time == self.end else min(start + (time - self.start) * scale, end)
+
         def stretched(sounds: tuple[Sound, ...]) -> tuple[Sound, ...]:
-            return tuple(
-                Sound(s.text, start + (s.start - self.start) * scale, end - (self.end - s.end) * scale)
-                for s in sounds
-            )
+            return tuple(Sound(s.text, moved(s.start), moved(s.end)) for s in sounds)
 
         sounds = {"phones": stretched(self.phones), "letters": stretched(self.letters)}
         return replace(self, start=start, end=end, **{"refined": True, **sounds, **changes})
@@ -61,7 +61,7 @@ class Timing:
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """A timing for each word of some text, None where it was left out, and the speech that was passed over."""
+    """A timing for each word, None where it was left out, and the speech that was passed over."""
 
     timings: list[Timing | None]
     gaps: list[Span]
@@ -108,11 +108,11 @@ def read_timings(
     score = np.add.reduceat(probability[stops] - probability[firsts], word_edges[:-1])
     score /= np.add.reduceat(raw[stops] - raw[firsts], word_edges[:-1])
 
-    raw_times = listener.seconds(start + raw).tolist()
+    raw_times = listener.seconds(start + raw).round(9).tolist()
     times = raw_times if edges is None else listener.seconds(start + edges).round(4).tolist()
     units = list(zip(segments.position[firsts].tolist(), firsts.tolist(), stops.tolist(), strict=True))
     columns = (segments.word[word_first], segments.reading[word_first], word_first, word_stop)
-    measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score)
+    measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score.round(6))
     for word, reading, first, stop, a, b, *fits in zip(
         *(c.tolist() for c in columns + measures), strict=True
     ):

@@ -14,6 +14,8 @@ from syncline.text.tokens import Token
 _SHARE = 0.25
 # So does a run of this many words, most of them confident, however much else there is.
 _RUN = 30
+# The mean confidence that a long text's timed words must have.
+_MEAN = 0.5
 
 
 def too_few_frames(slots: Sequence[Slot], listener: Listener, duration: float) -> AlignmentError:
@@ -32,19 +34,23 @@ def too_few_frames(slots: Sequence[Slot], listener: Listener, duration: float) -
     )
 
 
-def matches(tokens: Sequence[Token], found: Found, lyrics: bool) -> bool:
+def matches(tokens: Sequence[Token], found: Found) -> bool:
     timings = [timing for token, timing in zip(tokens, found.timings, strict=True) if not token.note]
     if not any(found.timings):
         return False
     known = [timing for timing in timings if not (timing and timing.estimated)]
     trusted = [bool(timing and timing.trusted) for timing in known]
-    if lyrics or sum(trusted) >= _SHARE * len(known):
+    if not known:
+        return True
+    # Words forced onto other speech fit now and then by chance, and the fewer they are, the more it varies.
+    placed = [timing.confidence for timing in known if timing]
+    if sum(placed) >= max(_SHARE * len(known), _MEAN * len(placed) - 0.8 * len(placed) ** 0.5):
         return True
     heard = sum(timing.end - timing.start for timing in known if timing and timing.trusted)
     speech = sum(each.end - each.start for each in [*found.gaps, *timings] if each)
     if sum(trusted) >= 5 and heard >= 2 * _SHARE * speech:
         return True
-    return any(sum(trusted[first : first + _RUN]) >= 0.7 * _RUN for first in range(0, len(trusted), 5))
+    return any(sum(trusted[first : first + _RUN]) >= 0.85 * _RUN for first in range(0, len(trusted), 5))
 
 
 def mismatch(language: str, cued: bool) -> AlignmentError:

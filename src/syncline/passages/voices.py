@@ -82,14 +82,14 @@ def _time_voice(
     matched = ladder.first is None or not job.options.skip or has_bounds or (trust == "keep" and any(cues))
     if not has_bounds and not (trust == "keep" and any(cues)):
         found = ladder.listen(job)
-        matched = matched or matches(job.tokens, found, job.lyrics)
+        matched = matched or matches(job.tokens, found)
         if not any(cues):
             return found, cues, matched
         cues = moved_cues(cues, job.tokens, found, job.lyrics)
     bounds = word_bounds(lines, cues, job.tokens, job.lyrics)
     if trust != "ignore" or has_bounds:
         found = ladder.listen(job, bounds)
-        matched = matched or matches(job.tokens, found, job.lyrics)
+        matched = matched or matches(job.tokens, found)
     if matched:
         found = ladder.rescue(
             job, found, bounds, [line.bounds or cue for line, cue in zip(lines, cues, strict=True)]

@@ -43,7 +43,7 @@ def _characters(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=20_000)
 def _owners(characters: tuple[str, ...], sounds: tuple[str, ...]) -> list[int]:
-    """The first sound of each character: the order-keeping match of most likeness, else of the evenest pace."""
+    """The first sound of each character: the likest match that keeps the order, at an even pace."""
     best: list[tuple[float, list[int]]] = [(0.0, [])] * len(sounds)
     for place, character in enumerate(characters):
         row, earlier = [], (-1e9, list[int]())

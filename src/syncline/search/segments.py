@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,20 @@ class Segments:
     word: NDArray[np.int32]
     reading: NDArray[np.int32]
     position: NDArray[np.int32]
+    earliest: NDArray[np.int64]
+    latest: NDArray[np.int64]
 
     @classmethod
     def along(cls, path: Path, graph: Graph) -> Segments:
         edges = np.flatnonzero(np.diff(path.states, prepend=-1, append=-1))
         states = path.states[edges[:-1]]
-        return cls(
-            edges, graph.label[states], graph.word[states], graph.reading[states], graph.position[states]
-        )
+        return cls(edges, *(getattr(graph, field.name)[states] for field in fields(cls)[1:]))
+
+    def within_bounds(self, moved: NDArray[np.float64], start: int) -> NDArray[np.float64]:
+        """Moved edges held inside their words' time bounds. `start` is the frame that edge 0 stands for."""
+        moved[1:-1] = np.clip(moved[1:-1], self.earliest[1:] - start, self.latest[:-1] - start)
+        # A trace of the path's own edges keeps every sound's length positive.
+        return 0.97 * moved + 0.03 * self.edges
 
     def units(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The first segment of each phone or letter, and the segment after its last."""
@@ -39,7 +45,7 @@ class Segments:
         return runs[:-1][spoken], runs[1:][spoken]
 
     def before(self, frame: int) -> tuple[Segments, int]:
-        """The part of the path that is over by `frame` and splits no word, and how many words that settles."""
+        """The part of the path that ends by `frame` and splits no word, and how many words it settles."""
         count = int(np.searchsorted(self.edges, frame, side="right")) - 1
         open_word = self.word[count]
         if open_word != OUTSIDE:
@@ -48,5 +54,5 @@ class Segments:
         else:
             edges = np.unique(np.append(self.edges[: count + 1], frame))
         kept = slice(len(edges) - 1)
-        part = Segments(edges, self.label[kept], self.word[kept], self.reading[kept], self.position[kept])
+        part = Segments(edges, *(getattr(self, field.name)[kept] for field in fields(self)[1:]))
         return part, int(part.word.max(initial=OUTSIDE)) + 1

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from training.landmarks import COMPRESSION, manner_of
+import numpy as np
+from numpy.typing import NDArray
+
+from syncline.refine.landmarks import COMPRESSION, manner_of
 
 # In steps of 2.5 ms.
 _SHORTEST = 7
@@ -15,11 +18,12 @@ _PEAK_WITHIN = 80
 _FADED = 23
 
 
-def by_convention(edges: np.ndarray, names: list[str], levels: np.ndarray) -> np.ndarray:
+def by_convention(
+    edges: NDArray[np.float64], names: Sequence[str], levels: NDArray[np.float32]
+) -> NDArray[np.float64]:
     """Takes and returns edges as `landmarks.snapped` does. A pause may end up with no length."""
     edges = np.minimum(edges, len(levels) - 1)
     manners = [manner_of(name) for name in names]
-    levels = levels.astype(np.float32)
     decibels = 10 * np.log10((levels ** (1 / COMPRESSION)).sum(axis=1))
     padded = np.pad(levels[:, 2:].mean(axis=1), 2, "edge")
     rise = padded[4:] - padded[:-4]
@@ -41,8 +45,9 @@ def by_convention(edges: np.ndarray, names: list[str], levels: np.ndarray) -> np
             loud = decibels[start:now] > decibels[max(0, now - _PEAK_WITHIN) : now].max() - _FADED
             last = start + (int(np.flatnonzero(loud)[-1]) + 1 if loud.any() else 0)
             edges[edge] = max(last, now - 24, start + _SHORTEST)
-        elif left == "pause" and names[edge + 1][0].lower() in "aeiouəü" and manners[edge - 1] != "open":
+        elif left == "pause" and now - start < _LONGEST_CREAK and manners[edge - 1] != "open":
             # After a consonant, a brief hush or creak before a vowel is the vowel's glottal onset.
-            if now - start < _LONGEST_CREAK and decibels[start : now + 1].mean() > -_FADED:
+            before_vowel = names[edge + 1][0].lower() in "aeiouəü"
+            if before_vowel and decibels[start : max(start, now) + 1].mean() > -_FADED:
                 edges[edge] = edges[edge - 1]
     return np.maximum.accumulate(edges)

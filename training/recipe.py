@@ -1,4 +1,4 @@
-"""The schedule: learn from synthetic speech, then label real speech and learn from that, several times over."""
+"""The schedule: learn from synthetic speech, then again and again label real speech and learn from it."""
 
 from __future__ import annotations
 

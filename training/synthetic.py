@@ -67,8 +67,8 @@ def _say_with_festival(
     for phrase, wave in zip(phrases, waves, strict=True):
         script += [
             f"(Parameter.set 'Duration_Stretch {rng.uniform(0.8, 1.15):.2f})",
-            f"(set! int_lr_params '((target_f0_mean {rng.randint(85, 170)}) (target_f0_std {rng.randint(10, 25)})"
-            " (model_f0_mean 170) (model_f0_std 34)))",
+            f"(set! int_lr_params '((target_f0_mean {rng.randint(85, 170)})"
+            f" (target_f0_std {rng.randint(10, 25)}) (model_f0_mean 170) (model_f0_std 34)))",
             f'(set! utt (utt.synth (Utterance Text "{phrase}")))',
             f"(utt.wave.resample utt {RATE})",
             f'(utt.save.wave utt "{wave}" \'riff)',

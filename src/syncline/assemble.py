@@ -13,10 +13,8 @@ from syncline.result import Line, Sound, Span, Word
 from syncline.text.tokens import Token
 from syncline.transcript import TranscriptLine
 
-# What is left of a gap beside a word counts only from this many seconds.
-_SHORTEST_GAP = 0.15
-# A sound shorter than this, and further than this from any word, is a breath or a click.
-_STRAY = 0.5
+# In seconds. Anything shorter is a breath, a click or a word's drawn-out end.
+_SHORTEST_GAP = 0.28
 
 
 def assemble_lines(
@@ -91,9 +89,6 @@ def uncovered(found: Found, duration: float) -> tuple[Span, ...]:
     for gap in found.gaps:
         start, end = gap.start, min(gap.end, duration)
         first = max(0, bisect_right(words, (start, start)) - 2)
-        beside_word = any(a - _STRAY < end and start < b + _STRAY for a, b in words[first : first + 3])
-        if end - start < _STRAY and not beside_word:
-            continue
         for word in range(first, len(words)):
             if words[word][0] >= end:
                 break

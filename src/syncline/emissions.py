@@ -18,8 +18,9 @@ from syncline.audio import open_recording
 from syncline.errors import AlignmentError, InputError
 from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
 from syncline.options import Options, Refine, SpectralOptions, usable_cores
+from syncline.passages.costs import CTC_SPEECH, PLAIN_CTC
 from syncline.passages.job import Job, ScoreStore, Stretch
-from syncline.passages.listener import CTC_SPEECH, PLAIN_CTC, Listener
+from syncline.passages.listener import Listener
 from syncline.passages.plan import Passage, split_at_anchors
 from syncline.passages.polish import polish, sharpen
 from syncline.passages.rungs import builtin_rung
@@ -31,7 +32,6 @@ from syncline.search.topology import Topology
 from syncline.text.language import resolve_language
 from syncline.text.letters import LetterSpeller
 from syncline.text.split import split_tokens
-
 
 # Frames by which the scores may be longer or shorter than the stated duration.
 _FRAME_TOLERANCE = 2

@@ -44,7 +44,7 @@ def polish(job: Job, builtin: Rung, stretch: Stretch) -> Stretch:
     for (word, rough), fine in zip(timed, placed, strict=True):
         if fine:
             timings[word - stretch.first] = rough.moved(
-                fine.start, fine.end, phones=fine.phones, guessed=fine.guessed
+                fine.start, fine.end, phones=fine.phones, guessed=fine.guessed, second_opinion=fine.confidence
             )
     return replace(stretch, found=Found(timings, stretch.found.gaps))
 

@@ -5,10 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from syncline.acoustic import builtin
+from syncline.acoustic.catalogue import CATALOGUE
 from syncline.acoustic.protocol import AcousticModel
 from syncline.options import Options
-from syncline.passages import listener
-from syncline.passages.listener import Costs, Listener
+from syncline.passages.costs import (
+    BUILTIN_SONG,
+    CTC_FOREIGN,
+    CTC_SONG,
+    CTC_SPEECH,
+    ENGLISH_SPEECH,
+    WORLD_SPEECH,
+    Costs,
+)
+from syncline.passages.listener import Listener
 from syncline.search.topology import Topology
 from syncline.text.speller import Speller
 
@@ -31,12 +40,12 @@ def builtin_rung(language: str, options: Options, lyrics: bool) -> Rung:
     if language == "en":
         from syncline.text.english import EnglishSpeller
 
-        model, costs, speller = builtin.ENGLISH, listener.ENGLISH_SPEECH, EnglishSpeller(options.dictionary)
+        model, costs, speller = builtin.ENGLISH, ENGLISH_SPEECH, EnglishSpeller(options.dictionary)
     else:
         from syncline.text.world import WorldSpeller
 
-        model, costs, speller = builtin.WORLD, listener.WORLD_SPEECH, WorldSpeller(language)
-    costs = _allowed(listener.BUILTIN_SONG if lyrics else costs, options)
+        model, costs, speller = builtin.WORLD, WORLD_SPEECH, WorldSpeller(language)
+    costs = _allowed(BUILTIN_SONG if lyrics else costs, options)
     return Rung(
         model, Listener(model.topology, costs, model.sample_rate / model.hop, language == "en"), speller
     )
@@ -46,7 +55,9 @@ def ctc_rung(model: AcousticModel, language: str, options: Options, lyrics: bool
     from syncline.text.letters import LetterSpeller
 
     topology = Topology(len(model.vocabulary), model.blank, model.separator)
-    costs = _allowed(listener.CTC_SONG if lyrics else listener.CTC_SPEECH, options)
+    named = CATALOGUE.get(getattr(model, "name", ""))
+    foreign = named and named.language not in (None, language)
+    costs = _allowed(CTC_SONG if lyrics else CTC_FOREIGN if foreign else CTC_SPEECH, options)
     speller = LetterSpeller(model.vocabulary, model.blank, model.separator, language)
     return Rung(model, Listener(topology, costs, model.sample_rate / model.hop), speller)
 

@@ -36,14 +36,21 @@ class Timing:
     phones: tuple[Sound, ...] = ()
     # A CTC model's letters, or the built-in model's broad sounds.
     letters: tuple[Sound, ...] = ()
+    # The confidence of the built-in model, where it refined another model's word.
+    second_opinion: float = 0.0
 
     @property
     def confidence(self) -> float:
         return 0.0 if self.estimated else exp(-self.misfit)
 
     @property
+    def support(self) -> float:
+        """How well the word fits by the kinder of the models that heard it."""
+        return max(self.confidence, self.second_opinion)
+
+    @property
     def trusted(self) -> bool:
-        return self.confidence >= DOUBTFUL
+        return self.support >= DOUBTFUL
 
     def moved(self, start: float, end: float, **changes: Any) -> Timing:
         """The word refined to new times, its sounds stretched with it."""

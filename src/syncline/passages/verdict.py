@@ -43,7 +43,7 @@ def matches(tokens: Sequence[Token], found: Found) -> bool:
     if not known:
         return True
     # Words forced onto other speech fit now and then by chance, and the fewer they are, the more it varies.
-    placed = [timing.confidence for timing in known if timing]
+    placed = [timing.support for timing in known if timing]
     if sum(placed) >= max(_SHARE * len(known), _MEAN * len(placed) - 0.8 * len(placed) ** 0.5):
         return True
     heard = sum(timing.end - timing.start for timing in known if timing and timing.trusted)

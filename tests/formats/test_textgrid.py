@@ -10,6 +10,7 @@ from praatio import textgrid
 from syncline import formats
 from syncline.errors import InputError, SynclineWarning
 from syncline.formats.praat import read_tiers
+from syncline.formats.textgrid import read_reference
 from syncline.result import Sound
 from syncline.transcript import Transcript, TranscriptLine
 
@@ -64,8 +65,8 @@ def test_a_word_tier_is_joined_into_utterances(tmp_path, format):
     words = [(0, 1, "one"), (1, 2, "two"), (2, 3, "sil"), (3, 4, "three")]
     path = grid(tmp_path / "a.TextGrid", {"Anna - words": words, "Anna - phones": [(0, 1, "W")]}, format)
     assert summary(formats.read_transcript(path)) == [("Anna", "one two", 0, 2), ("Anna", "three", 3, 4)]
-    assert formats.read_reference(path) == [Sound("one", 0, 1), Sound("two", 1, 2), Sound("three", 3, 4)]
-    assert formats.read_reference(path, "phones") == [Sound("W", 0, 1)]
+    assert [sound.text for _, sound in read_reference(path, "words")] == ["one", "two", "three"]
+    assert read_reference(path, "phones") == [("Anna", Sound("W", 0, 1))]
     assert [tier.name for tier in read_tiers(path)] == ["Anna - words", "Anna - phones"]
 
 
@@ -76,7 +77,7 @@ def test_a_tier_that_is_passed_over_is_reported(tmp_path):
     with pytest.warns(SynclineWarning, match="'tones'"):
         assert summary(formats.read_transcript(path)) == [(None, "Hi!", 0, 1)]
     with pytest.raises(InputError, match="no tier called 'phones'"):
-        formats.read_reference(path, "phones")
+        read_reference(path, "phones")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import NoReturn
 
@@ -65,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with warnings.catch_warnings(action="always", category=SynclineWarning):
-            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            say_once = cache(say)
+            warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
             sys.exit(_run(arguments))
     finally:
         signal.signal(signal.SIGTERM, previous)

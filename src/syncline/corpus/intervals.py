@@ -16,9 +16,6 @@ Tier = Literal["words", "phones", "lines"]
 # In order of preference, where a folder has several for one recording.
 SUFFIXES = (".json", ".textgrid", ".tsv")
 
-# What Montreal Forced Aligner and its relatives write in a pause.
-_PAUSES = {"words": {"<eps>", "<sil>"}, "phones": {"<eps>", "sil", "sp"}, "lines": set()}
-
 
 @dataclass(frozen=True, slots=True)
 class Interval:
@@ -86,25 +83,7 @@ def _seconds(cell: str) -> float | None:
 
 
 def _read_textgrid(path: Path, tier: Tier) -> list[Interval]:
-    from praatio import textgrid
-    from praatio.utilities.errors import PraatioException
+    from syncline.formats.textgrid import read_reference
 
-    try:
-        grid = textgrid.openTextgrid(str(path), False, "silence", "rename")
-    except OSError as error:
-        raise InputError("unreadable_file", f"Cannot read {path}: {error.strerror}.") from error
-    except (PraatioException, ValueError, LookupError) as error:
-        raise InputError("bad_reference", f"{path} is not a TextGrid: save it again from Praat.") from error
-    found = [each for each in grid.tiers if isinstance(each, textgrid.IntervalTier)]
-    # One speaker's tier is called "words"; several speakers have "Anna - words".
-    named = [each for each in found if each.name.rpartition(" - ")[2].lower() in (tier, tier[:-1])]
-    if not named and len(found) != 1:
-        names = ", ".join(repr(each.name) for each in found) or "none"
-        raise InputError("bad_reference", f"{path} has no tier called {tier!r} (it has {names}): rename one.")
-    intervals = [
-        Interval(start, end, label, each.name.rpartition(" - ")[0] or None)
-        for each in named or found
-        for start, end, label in each.entries
-        if label not in _PAUSES[tier]
-    ]
-    return sorted(intervals, key=lambda interval: interval.start or 0.0)
+    labels = read_reference(path, "utterances" if tier == "lines" else tier)
+    return [Interval(sound.start, sound.end, sound.text, speaker) for speaker, sound in labels]

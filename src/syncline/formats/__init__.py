@@ -14,7 +14,7 @@ from syncline.files import atomic_path
 from syncline.formats import json_format
 from syncline.formats.cue_options import CueOptions
 from syncline.formats.decoding import Malformed, read_bytes, read_text
-from syncline.result import Alignment, Sound
+from syncline.result import Alignment
 from syncline.transcript import Transcript
 
 __all__ = [
@@ -24,7 +24,6 @@ __all__ = [
     "format_of",
     "json_format",
     "load",
-    "read_reference",
     "read_transcript",
     "render",
     "write",
@@ -93,11 +92,6 @@ def read_transcript(path: str | os.PathLike[str], *, encoding: str | None = None
         return reader(content, path)
     except Malformed as error:
         raise error.in_file(path) from None
-
-
-def read_reference(path: str | os.PathLike[str], kind: str = "words") -> list[Sound]:
-    """A TextGrid's timed "words", "phones" or "utterances", of all speakers, in time order."""
-    return _module("textgrid").read_reference(path, kind)
 
 
 def load(path: str | os.PathLike[str]) -> Alignment:

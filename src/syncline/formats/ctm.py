@@ -11,7 +11,7 @@ from syncline.result import Alignment
 
 
 def render(alignment: Alignment) -> str:
-    warn_unmarked(alignment, "CTM")
+    warn_unmarked(alignment)
     # Whitespace separates the fields, and semicolons open a comment.
     name = re.sub(r"[\s;]", "_", Path(alignment.audio_path or "").stem) or "audio"
     words = [

@@ -41,16 +41,15 @@ def _spoken(tier: Tier) -> list[Sound]:
     return [interval for interval in tier.intervals if interval.text not in _PAUSES]
 
 
-def read_reference(path: str | os.PathLike[str], kind: str = "words") -> list[Sound]:
-    """Every speaker's timed "words", "phones" or "utterances", in time order and without pauses."""
+def read_reference(path: str | os.PathLike[str], kind: str) -> list[tuple[str | None, Sound]]:
+    """Each of the timed "words", "phones" or "utterances" with its speaker, in time order, without pauses."""
     tiers = read_tiers(path)
     chosen = [tier for tier in tiers if role(tier)[1] == kind]
     if not chosen and [role(tier)[1] for tier in tiers] != ["speaker"]:
         names = ", ".join(repr(tier.name) for tier in tiers) or "none"
         raise InputError("bad_reference", f"{path} has no tier called {kind!r} (it has {names}). Rename one.")
-    return sorted(
-        (sound for tier in chosen or tiers for sound in _spoken(tier)), key=lambda sound: sound.start
-    )
+    labels = [(role(tier)[0] if chosen else None, s) for tier in chosen or tiers for s in _spoken(tier)]
+    return sorted(labels, key=lambda label: label[1].start)
 
 
 def read(content: str, name: object) -> Transcript:
@@ -131,7 +130,7 @@ def _entries(items: Iterable[Word | Sound], end_of_audio: float) -> list[tuple[f
 def render(alignment: Alignment) -> str:
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
-    warn_unmarked(alignment, "TextGrid")
+    warn_unmarked(alignment)
     end = max(round(alignment.duration, 6), 1e-3)
     voices = _voices(alignment.lines) or {"": []}
     words = alignment.words

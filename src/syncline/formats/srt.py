@@ -12,6 +12,7 @@ from syncline.formats.clock import format_clock
 from syncline.formats.cues import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.decoding import Malformed, excerpt
 from syncline.formats.markup import JOINER, Markup, html_tags, insert
+from syncline.formats.rolling import unrolled
 from syncline.result import Alignment, Source
 from syncline.transcript import Transcript
 
@@ -83,7 +84,8 @@ def parse(content: str) -> list[FileCue]:
 
 
 def read(content: str, name: object) -> Transcript:
-    return transcript_of(parse(content), Source("srt", content))
+    cues = parse(content)
+    return unrolled(cues, name) or transcript_of(cues, Source("srt", content))
 
 
 def render(cues: Sequence[Cue], alignment: Alignment, word_times: bool | None) -> str:

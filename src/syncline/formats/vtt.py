@@ -14,6 +14,7 @@ from syncline.formats.clock import CLOCK, format_clock, milliseconds
 from syncline.formats.cues import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.decoding import Malformed
 from syncline.formats.markup import Markup, Tags, html_tags, insert
+from syncline.formats.rolling import unrolled
 from syncline.result import Alignment, Source
 from syncline.transcript import Transcript
 
@@ -45,7 +46,7 @@ def read(content: str, name: object) -> Transcript:
             SynclineWarning,
             stacklevel=2,
         )
-    return transcript_of(cues, Source("vtt", content))
+    return unrolled(cues, name) or transcript_of(cues, Source("vtt", content))
 
 
 def _parse(content: str) -> tuple[list[FileCue], list[int]]:

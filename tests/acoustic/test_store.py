@@ -212,5 +212,5 @@ assert heavy() == {{"onnxruntime"}}, heavy()
 
 def test_another_architecture_names_the_extra(numpy_checkpoint, monkeypatch):
     monkeypatch.setattr(store, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"syncline\[torch\]"):
+    with pytest.raises(InputError, match=r"\.\[torch\]"):
         store.load_model(str(numpy_checkpoint(settings={"model_type": "hubert"})))

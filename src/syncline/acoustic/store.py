@@ -229,7 +229,8 @@ def _choose_runtime(checkpoint: Checkpoint, device: str, precision: str) -> Pret
     if not (find_spec("torch") and find_spec("transformers")):
         needy = name if device == "cpu" else f"The device {device!r}"
         raise InputError(
-            "extra_missing", f"{needy} needs PyTorch. Install it with: pip install 'syncline[torch]'"
+            "extra_missing",
+            f"{needy} needs PyTorch. In Syncline's source folder, run: pip install '.[torch]'",
         )
 
     from syncline.acoustic.torch_model import TorchModel

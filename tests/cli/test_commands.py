@@ -35,7 +35,6 @@ RESULT = Alignment(
 def folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "work")
     monkeypatch.chdir(tmp_path / "work")
-    monkeypatch.setenv("SYNCLINE_HOME", str(tmp_path / "home"))
     RESULT.save("saved.json")
 
 

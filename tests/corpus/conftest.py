@@ -4,11 +4,6 @@ import pytest
 from syncline.audio import wav_bytes
 
 
-@pytest.fixture(autouse=True)
-def no_models(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("SYNCLINE_HOME", str(tmp_path_factory.mktemp("home")))
-
-
 @pytest.fixture
 def add_clip():
     """Writes a second of noise bursts, and a transcript beside it."""

@@ -20,13 +20,14 @@ from syncline.errors import InputError, SynclineWarning
 from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
 from syncline.options import Options, usable_cores
 from syncline.passages.job import Progress, ScoreStore
-from syncline.passages.ladder import Ladder
-from syncline.passages.rungs import Rung, builtin_rung, ctc_rung, rung_with
-from syncline.passages.voices import time_transcript
+from syncline.passages.ladder import Ladder, surviving_the_model
+from syncline.passages.rungs import Rung, as_bad_model, builtin_rung, ctc_rung, rung_with
+from syncline.passages.voices import ESTIMATING, can_estimate, time_transcript
 from syncline.result import Alignment
 from syncline.summary import warn_about_leftovers
 from syncline.text.language import resolve_language
 from syncline.text.split import split_tokens
+from syncline.transcript import Transcript
 
 Audio = str | os.PathLike[str] | np.ndarray | Recording
 _OWN_MODELS = ("auto", "builtin", "envelope")
@@ -50,6 +51,8 @@ class Aligner:
             raise InputError(
                 "bad_option", f"Unknown option {min(unknown)!r}. See syncline.Options for the list."
             )
+        if not isinstance(model, str | os.PathLike) and not hasattr(model, "scores"):
+            raise InputError("bad_model", "The model must be a name, a folder or a syncline.AcousticModel.")
         self._custom = None if isinstance(model, str | os.PathLike) else model
         self.options = Options(
             os.fspath(model) if isinstance(model, str | os.PathLike) else "custom", **options
@@ -92,7 +95,7 @@ class Aligner:
                     SynclineWarning,
                     stacklevel=2,
                 )
-            ladder = self._ladder(language, transcript.lyrics)
+            ladder = self._ladder(language, transcript)
             check_spellable(tokens, (ladder.first or ladder.builtin).speller, options.strict)
             with ScoreStore(recording, options.threads or usable_cores(), progress) as scores:
                 found, cues = time_transcript(transcript, tokens, ladder, scores, options, language)
@@ -116,13 +119,16 @@ class Aligner:
             return nullcontext(audio)
         return open_recording(audio, sample_rate=sample_rate, track=self.options.track)
 
-    def _ladder(self, language: str, lyrics: bool) -> Ladder:
-        builtin, model = self._builtin(language, lyrics), self.options.model
+    def _ladder(self, language: str, transcript: Transcript) -> Ladder:
+        lyrics, model = transcript.lyrics, self.options.model
+        builtin = self._builtin(language, lyrics)
+        if model == "auto":
+            eager = lyrics and any(map(store.is_present, store.candidates(language)))
+            return Ladder(builtin, builtin, cache(lambda: self._larger(language, lyrics)), eager)
         if model not in _OWN_MODELS:
-            return Ladder(self._ctc(model, language, lyrics), builtin)
-        if model != "auto":
-            return Ladder(builtin if model == "builtin" else None, builtin)
-        return Ladder(builtin, builtin, cache(lambda: self._larger(language, lyrics)))
+            with surviving_the_model(ESTIMATING if can_estimate(transcript.lines, self.options) else None):
+                return Ladder(self._ctc(model, language, lyrics), builtin)
+        return Ladder(builtin if model == "builtin" else None, builtin)
 
     def _larger(self, language: str, lyrics: bool) -> Rung | None:
         """The present CTC model that suits the language best. If none is, the best one is offered."""
@@ -137,12 +143,12 @@ class Aligner:
 
     def _load(self, name: str, language: str, lyrics: bool) -> Rung:
         options = self.options
-        model = self._custom or store.load_model(
-            name, device=options.device, precision=options.precision, download=options.download
-        )
-        return rung_with(
-            ctc_rung(model, language, options, lyrics), self._builtin(language, lyrics), options, lyrics
-        )
+        with as_bad_model(name):
+            model = self._custom or store.load_model(
+                name, device=options.device, precision=options.precision, download=options.download
+            )
+            ctc = ctc_rung(model, language, options, lyrics)
+        return rung_with(ctc, self._builtin(language, lyrics), options, lyrics)
 
 
 def align(audio: Audio, text: Text, *, sample_rate: int | None = None, **options: Any) -> Alignment:

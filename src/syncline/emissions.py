@@ -19,9 +19,10 @@ from syncline.errors import AlignmentError, InputError
 from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
 from syncline.options import Options, Refine, SpectralOptions, usable_cores
 from syncline.passages.costs import CTC_SPEECH, PLAIN_CTC
-from syncline.passages.job import Job, ScoreStore, Stretch
+from syncline.passages.cues import word_bounds
+from syncline.passages.job import Job, ScoreStore, Stretch, search_where_possible
 from syncline.passages.listener import Listener
-from syncline.passages.plan import Passage, split_at_anchors
+from syncline.passages.plan import Passage, split_at_anchors, split_at_bounds
 from syncline.passages.polish import polish, sharpen
 from syncline.passages.rungs import builtin_rung
 from syncline.passages.searcher import Searcher
@@ -29,6 +30,7 @@ from syncline.passages.timing import Found
 from syncline.passages.verdict import too_few_frames
 from syncline.result import Alignment
 from syncline.search.topology import Topology
+from syncline.summary import warn_about_leftovers
 from syncline.text.language import resolve_language
 from syncline.text.letters import LetterSpeller
 from syncline.text.split import split_tokens
@@ -64,6 +66,7 @@ def align_emissions(
     emitted = EmittedScores(scores)
     labels, blank_id, separator_id = read_vocabulary(vocab, emitted.labels, blank, separator)
     _check_seconds("hop", hop)
+    hop = float(hop)
     listener = Listener(
         Topology(len(labels), blank_id, separator_id), CTC_SPEECH if skip else PLAIN_CTC, 1 / hop
     )
@@ -86,12 +89,17 @@ def align_emissions(
             recording.duration if recording and duration is None else duration, emitted.stop, hop
         )
         slots = listener.slots(tokens, spelt)
-        searcher = Searcher(listener, emitted, slots, spelt, letters=chars)
         whole = Passage(0, len(tokens), 0, emitted.stop)
-        parts = searcher.search_all(
-            split_at_anchors(slots[:-1], emitted, listener.topology, whole, 1 / hop), usable_cores()
-        )
-        if not all(parts):
+        bounds = None
+        if any(line.bounds for line in transcript.lines):
+            bounds = word_bounds(transcript.lines, [None] * len(texts), tokens, False)
+            slots = listener.bounded(slots, bounds)
+            passages = split_at_bounds(slots[:-1], whole, 1 / hop)
+        else:
+            passages = split_at_anchors(slots[:-1], emitted, listener.topology, whole, 1 / hop)
+        searcher = Searcher(listener, emitted, slots, spelt, letters=chars)
+        parts = search_where_possible(searcher, passages, usable_cores())
+        if not all(parts) or not emitted.stop:
             raise too_few_frames(slots, listener, listener.seconds(emitted.stop))
         found = Found.joined([part for part in parts if part])
         if late := [
@@ -109,13 +117,15 @@ def align_emissions(
             )
             if refine == "learned":
                 builtin = builtin_rung(language, options, False)
-                found = polish(job, builtin, Stretch(0, len(tokens), 0.0, inf, found)).found or found
+                found = polish(job, builtin, Stretch(0, len(tokens), 0.0, inf, found), bounds).found or found
                 models = (builtin.name,)
             found = replace(found, timings=sharpen(job, found.timings))
     lines = assemble_lines(transcript.lines, tokens, found, duration, [None] * len(texts), chars)
-    return Alignment(
+    alignment = Alignment(
         lines, duration, recording.path if recording else None, language, models, uncovered(found, duration)
     )
+    warn_about_leftovers(alignment)
+    return alignment
 
 
 def _check_seconds(name: str, value: Any) -> None:

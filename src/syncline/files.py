@@ -18,6 +18,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         try:
             yield partial
+            if target.is_file():
+                partial.chmod(target.stat().st_mode & 0o777)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)

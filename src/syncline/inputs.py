@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
+from math import isfinite
 
 from syncline.errors import AlignmentError, InputError
 from syncline.text.speller import Speller
@@ -31,6 +32,8 @@ def as_transcript(text: Text, encoding: str | None = None) -> Transcript:
             raise InputError(
                 "bad_bounds", f"The bounds of line {number} must start at 0 or later, and end after that."
             )
+        if line.cue and not (isfinite(line.cue.start) and isfinite(line.cue.end)):
+            raise InputError("bad_bounds", f"The cue of line {number} must have finite times.")
     return text
 
 
@@ -50,7 +53,7 @@ def _refuse_file_name(text: str) -> None:
 
 
 def _from_tokens(tokens: Sequence[str]) -> Transcript:
-    if isinstance(tokens, bytes) or not hasattr(tokens, "__len__"):
+    if isinstance(tokens, bytes | Set | Mapping) or not hasattr(tokens, "__len__"):
         raise InputError("bad_text", "The text must be a str, a Path, a list of tokens or a Transcript.")
     for index, token in enumerate(tokens):
         if not isinstance(token, str) or token.split() != [token]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from numbers import Integral
 
 import numpy as np
@@ -54,6 +54,10 @@ def read_vocabulary(
     separator: int | str | None,
 ) -> tuple[list[str], int, int | None]:
     """The labels in column order, and the columns of the blank and the separator."""
+    if isinstance(vocab, set | frozenset) or not isinstance(vocab, Sized):
+        raise InputError(
+            "vocabulary_mismatch", "The vocabulary must list the labels, or map each to its column."
+        )
     ids = list(vocab.values()) if isinstance(vocab, Mapping) else list(range(len(vocab)))
     if (
         not all(isinstance(label, str) for label in vocab)

@@ -8,7 +8,7 @@ from math import inf
 
 import numpy as np
 
-from syncline.passages.job import Bounds
+from syncline.passages.listener import Bounds
 from syncline.passages.timing import Found
 from syncline.result import Span
 from syncline.text.tokens import Token
@@ -18,8 +18,6 @@ from syncline.transcript import TranscriptLine
 TOLERANCE = 1.0
 # Seconds that a line may outlast its cue, if the next cue leaves room.
 _OVERRUN = 2.0
-# A line with this many confident words is where it was heard, whatever its neighbours say.
-_CERTAIN_WORDS = 6
 
 
 def moved_cues(
@@ -29,20 +27,23 @@ def moved_cues(
     sightings = _sightings(cues, tokens, found, lyrics)
     if not len(sightings):
         return list(cues)
-    lines, written, heard, words = sightings.T
-    # A song's search can lose a whole section, so there a minority cannot overrule the cues.
-    if np.mean(abs(heard - written) < 1.5 * TOLERANCE) >= (0.4 if lyrics else 0.9):
-        return list(cues)
+    lines, written, heard = sightings.T
     rate = _rate(written, heard)
     offsets = heard - rate * written
     if lyrics:
+        # A song's search can lose a whole section, so there a minority cannot overrule the cues.
+        near = (heard - written)[abs(heard - written) < 1.5 * TOLERANCE]
+        if len(near) >= 0.4 * len(lines):
+            shift = float(np.median(near))
+            shift = shift if abs(shift) > 0.8 * TOLERANCE else 0.0
+            return [cue and Span(cue.start + shift, cue.end + shift) for cue in cues]
         local = np.full(len(offsets), np.median(offsets))
         if np.mean(abs(offsets - local) < TOLERANCE) < 0.5:
             return list(cues)
     else:
-        # A running median drops stray lines and keeps the step where a scene was added or cut.
-        windows = np.lib.stride_tricks.sliding_window_view(np.pad(offsets, 2, "reflect"), 5)
-        local = np.where(words >= _CERTAIN_WORDS, offsets, np.median(windows, axis=1))
+        if np.all(abs(_running_median(heard - written)) < 0.8 * TOLERANCE):
+            return list(cues)
+        local = _running_median(offsets)
     moved: list[Span | None] = []
     for line, cue in enumerate(cues):
         after = int(np.searchsorted(lines, line))
@@ -54,17 +55,22 @@ def moved_cues(
     return moved
 
 
+def _running_median(values: np.ndarray) -> np.ndarray:
+    """Drops stray lines, and keeps the step where a scene was added or cut."""
+    return np.median(np.lib.stride_tricks.sliding_window_view(np.pad(values, 2, "reflect"), 5), axis=1)
+
+
 def _sightings(
     cues: Sequence[Span | None], tokens: Sequence[Token], found: Found, lyrics: bool
 ) -> np.ndarray:
-    """Rows of line, cue start, start as heard and confident words, for the lines that were clearly heard."""
+    """Rows of line, cue start and start as heard, for the lines that were clearly heard."""
     rows = []
     spoken = (pair for pair in zip(tokens, found.timings, strict=True) if not pair[0].note)
     for line, pairs in groupby(spoken, lambda pair: pair[0].line):
         timings = [timing for _, timing in pairs]
         trusted = sum(bool(timing and (lyrics or timing.trusted)) for timing in timings)
         if (cue := cues[line]) and trusted >= 0.6 * len(timings):
-            rows.append((line, cue.start, next(timing.start for timing in timings if timing), trusted))
+            rows.append((line, cue.start, next(timing.start for timing in timings if timing)))
     return np.array(rows)
 
 
@@ -73,7 +79,9 @@ def _rate(written: np.ndarray, heard: np.ndarray) -> float:
     step = min(8, max(1, len(written) // 3))
     apart = written[step:] - written[:-step]
     slopes = (heard[step:] - heard[:-step])[apart > 5] / apart[apart > 5]
-    return float(np.clip(np.median(slopes), 0.7, 1.4)) if len(slopes) else 1.0
+    # No two frame rates differ by more than 30 and 23.976 do; a slope beyond that spans a cut.
+    slopes = slopes[(slopes > 0.78) & (slopes < 1.28)]
+    return float(np.median(slopes)) if len(slopes) else 1.0
 
 
 def word_bounds(

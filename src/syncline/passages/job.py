@@ -3,35 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from typing import NamedTuple
+from typing import Any, cast
 
 from syncline.acoustic.builtin import BuiltinModel
 from syncline.acoustic.fusion import FusedScores
+from syncline.acoustic.protocol import AcousticModel
 from syncline.acoustic.windows import Scores, score_frames
 from syncline.audio import Recording
 from syncline.audio.masking import masking
 from syncline.options import Options
+from syncline.passages.listener import Bounds
 from syncline.passages.plan import Passage, split_at_anchors, split_at_bounds
-from syncline.passages.rungs import Rung
+from syncline.passages.rungs import Rung, as_bad_model
 from syncline.passages.searcher import Searcher
 from syncline.passages.timing import Found, Timing
+from syncline.passages.verdict import frames_needed
 from syncline.refine.learned import learned_edges
 from syncline.search.graph import Slot
 from syncline.text.tokens import Spellings, Token
 
 Progress = Callable[[str, float, float | None], None]
 _LONGEST_SONG = 600
-
-
-class Bounds(NamedTuple):
-    """In seconds: a word lies between `floor` and `ceiling`, and has begun at `start_by`."""
-
-    floor: float = 0.0
-    ceiling: float = inf
-    start_by: float = inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +47,20 @@ class Stretch:
     def joined(cls, parts: Sequence[Stretch]) -> Stretch:
         found = Found.joined([part.found or Found(part.timings, []) for part in parts])
         return cls(parts[0].first, parts[-1].last, parts[0].start, parts[-1].end, found)
+
+
+class _Guarded:
+    """A rung's model, whose own failures can be told from those of the audio or the caller."""
+
+    def __init__(self, rung: Rung) -> None:
+        self._rung = rung
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._rung.model, name)
+
+    def scores(self, samples: Any) -> Any:
+        with as_bad_model(self._rung.name):
+            return self._rung.model.scores(samples)
 
 
 class ScoreStore:
@@ -83,7 +92,8 @@ class ScoreStore:
             if self._progress:
                 self._progress(f"Listening ({rung.name})", done, total)
 
-        scores = score_frames(rung.model, self.recording, first, stop, threads=self.threads, progress=report)
+        model = cast(AcousticModel, _Guarded(rung))
+        scores = score_frames(model, self.recording, first, stop, threads=self.threads, progress=report)
         self._kept.append((rung, first, stop, scores))
         return scores
 
@@ -93,6 +103,22 @@ class ScoreStore:
     def __exit__(self, *exception: object) -> None:
         for *_, scores in self._kept:
             scores.close()
+
+
+def search_where_possible(
+    searcher: Searcher, passages: Sequence[Passage], threads: int
+) -> list[Found | None]:
+    """A passage with too few frames for its words is given up before a graph is built for it."""
+    results: dict[Passage, Found | None] = {}
+    for each in passages:
+        slots = [searcher.slots[word] for word in range(each.first, each.last)]
+        if frames_needed(slots, searcher.listener) > each.stop - each.start:
+            results[each] = None
+        elif each.start == each.stop:
+            results[each] = Found([None] * len(slots), [])
+    possible = [each for each in passages if each not in results]
+    results.update(zip(possible, searcher.search_all(possible, threads), strict=True))
+    return [results[each] for each in passages]
 
 
 class Job:
@@ -133,15 +159,10 @@ class Job:
         stop = min(scores.stop, listener.frame(where.end))
         whole = Passage(0, len(spellings), min(stop, listener.frame(where.start)), stop)
         if bounds:
-            frames = ([listener.frame(seconds) for seconds in each] for each in bounds)
-            slots = [
-                *(
-                    s._replace(earliest=a, latest=b, start_by=c)
-                    for s, (a, b, c) in zip(slots, frames, strict=False)
-                ),
-                slots[-1],
-            ]
+            slots = listener.bounded(slots, bounds)
             passages = split_at_bounds(slots[:-1], whole, listener.frame_rate)
+        elif frames_needed(slots, listener) > whole.stop - whole.start:
+            return [replace(where, found=None)]
         elif self.lyrics and listener.seconds(whole.stop - whole.start) < _LONGEST_SONG:
             # Refrains make anchors ambiguous, and one search can hold a whole song.
             passages = [whole]
@@ -162,6 +183,6 @@ class Job:
                 found,
             )
             for (first, last, start, stop), found in zip(
-                passages, searcher.search_all(passages, self.store.threads), strict=True
+                passages, search_where_possible(searcher, passages, self.store.threads), strict=True
             )
         ]

@@ -5,12 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 from syncline.passages.costs import Costs
 from syncline.search.graph import NEVER, UNKNOWN, Slot
 from syncline.search.topology import Topology
 from syncline.text.tokens import Spellings, Token
+
+
+class Bounds(NamedTuple):
+    """In seconds: a word lies between `floor` and `ceiling`, and has begun at `start_by`."""
+
+    floor: float = 0.0
+    ceiling: float = inf
+    start_by: float = inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +52,14 @@ class Listener:
             between = new_line or by_note or bool(spoken and spoken.final)
             spoken = spoken if token.note else token
             readings = tuple(spelling.units for spelling in spellings) or (_unknown_reading(token.text),)
-            is_note = token.note and costs.note < inf
+            skip = -costs.note if token.note and costs.note < inf else costs.skip
+            if token.note and not spellings:
+                # Punctuation given as a token has no sound, even where every word is forced.
+                skip = min(skip, -1.0)
             slots.append(
                 Slot(
                     readings,
-                    skip=(-costs.note if is_note else costs.skip) * len(readings[0]),
+                    skip=skip * len(readings[0]),
                     skip_edge=0.0 if by_note else costs.skip_between if between else costs.skip_inside,
                     gap=costs.gap_between if between else costs.gap_inside,
                     pause=0.0 if new_line else costs.pause,
@@ -59,6 +70,11 @@ class Listener:
         # A CTC model ends the last word with a separator that the text lacks, and that alone is no gap.
         end = Slot((), skip_edge=0.0 if tokens[-1].note else costs.skip_between, gap=2 * costs.gap_between)
         return [*slots, end]
+
+    def bounded(self, slots: Sequence[Slot], bounds: Sequence[Bounds]) -> list[Slot]:
+        frames = ([self.frame(seconds) for seconds in each] for each in bounds)
+        pairs = zip(slots[:-1], frames, strict=True)
+        return [*(slot._replace(earliest=a, latest=b, start_by=c) for slot, (a, b, c) in pairs), slots[-1]]
 
 
 def _unknown_reading(text: str) -> tuple[int, ...]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from syncline.acoustic import builtin
 from syncline.acoustic.catalogue import CATALOGUE
 from syncline.acoustic.protocol import AcousticModel
+from syncline.errors import InputError, SynclineError
 from syncline.options import Options
 from syncline.passages.costs import (
     BUILTIN_SONG,
@@ -33,6 +36,19 @@ class Rung:
     @property
     def name(self) -> str:
         return getattr(self.model, "name", type(self.model).__name__)
+
+
+@contextmanager
+def as_bad_model(name: str) -> Iterator[None]:
+    """Runtimes and users' models raise errors of every kind."""
+    try:
+        yield
+    except SynclineError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(". :")
+        message = f"The model {name} cannot run ({cause}). Repair it or choose another."
+        raise InputError("bad_model", message, model=name) from error
 
 
 def builtin_rung(language: str, options: Options, lyrics: bool) -> Rung:

@@ -7,15 +7,18 @@ from dataclasses import replace
 from itertools import groupby
 
 from syncline.options import Options
-from syncline.passages.cues import moved_cues, word_bounds
+from syncline.passages.cues import TOLERANCE, moved_cues, word_bounds
 from syncline.passages.job import Job, ScoreStore
-from syncline.passages.ladder import Ladder
-from syncline.passages.polish import sharpen
+from syncline.passages.ladder import Ladder, best_of, heard_better, surviving_the_model
+from syncline.passages.listener import Bounds
+from syncline.passages.polish import confined, sharpen
 from syncline.passages.timing import Found, Timing
-from syncline.passages.verdict import matches, mismatch
+from syncline.passages.verdict import beats_control, matches, mismatch, needs_control, too_short
 from syncline.result import Span
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript, TranscriptLine
+
+ESTIMATING = "The times are estimated from the cues and the audio's loudness."
 
 
 def time_transcript(
@@ -32,27 +35,33 @@ def time_transcript(
     }
     timings: list[Timing | None] = [None] * len(tokens)
     cues = [line.cue for line in transcript.lines]
-    gaps: list[Span] = []
-    verdicts = []
-    for voice in _voices(transcript):
-        words = [(place, word) for place, line in enumerate(voice) for word in words_of.get(line, ())]
+    gaps: list[Span] | None = None
+    trust, matched = options.cues, False
+    voices = [
+        (voice, [(place, word) for place, line in enumerate(voice) for word in words_of.get(line, ())])
+        for voice in _voices(transcript)
+    ]
+    # Whoever says most settles whether the text and its cues fit: short replies could be heard anywhere.
+    for voice, words in sorted(voices, key=lambda pair: -len(pair[1])):
         if not words:
             continue
         own = [
             tokens[word] if tokens[word].line == place else replace(tokens[word], line=place)
             for place, word in words
         ]
-        job = Job(store, own, options, transcript.lyrics)
-        found, moved, matched = _time_voice([transcript.lines[line] for line in voice], job, ladder)
-        verdicts.append(matched)
-        for (_, word), timing in zip(words, sharpen(job, found.timings), strict=True):
-            timings[word] = timing
+        lines = [transcript.lines[line] for line in voice]
+        job = Job(store, own, replace(options, cues=trust), transcript.lyrics)
+        found, moved = _time_voice(lines, job, ladder, language, matched)
+        if not matched and trust == "auto" and moved == [line.cue for line in lines]:
+            trust = "keep"
+        matched = True
+        for (place, word), timing in zip(words, sharpen(job, found.timings), strict=True):
+            rule = lines[place].bounds
+            timings[word] = confined(timing, rule) if timing and rule else timing
         for line, cue in zip(voice, moved, strict=True):
             cues[line] = cue
-        gaps = gaps if len(verdicts) > 1 else found.gaps
-    if not any(verdicts):
-        raise mismatch(language, any(cues))
-    return Found(timings, gaps), cues
+        gaps = found.gaps if gaps is None else gaps
+    return Found(timings, gaps or []), cues
 
 
 def _voices(transcript: Transcript) -> list[list[int]]:
@@ -68,30 +77,74 @@ def _voices(transcript: Transcript) -> list[list[int]]:
 
 
 def _time_voice(
-    lines: list[TranscriptLine], job: Job, ladder: Ladder
-) -> tuple[Found, list[Span | None], bool]:
-    """What was found, where the cues belong, and whether the text matches the audio."""
+    lines: list[TranscriptLine], job: Job, ladder: Ladder, language: str, matched: bool
+) -> tuple[Found, list[Span | None]]:
+    """What was found, and where the cues belong. `matched` says that the text is known to fit the audio."""
+    with surviving_the_model(ESTIMATING if can_estimate(lines, job.options) else None):
+        return _climb(lines, job, ladder, language, matched)
+    ladder.first = None
+    return _climb(lines, job, ladder, language, matched)
+
+
+def can_estimate(lines: Sequence[TranscriptLine], options: Options) -> bool:
+    """Whether the lines have times of their own, to fall back on if no model runs."""
+    return any(line.bounds or (line.cue and options.cues != "ignore") for line in lines)
+
+
+def _climb(
+    lines: list[TranscriptLine], job: Job, ladder: Ladder, language: str, matched: bool
+) -> tuple[Found, list[Span | None]]:
     cues = [line.cue for line in lines]
-    has_bounds, trust = any(line.bounds for line in lines), job.options.cues
-    if ladder.first is None and not has_bounds and (trust == "ignore" or not any(cues)):
+    hinted = can_estimate(lines, job.options)
+    if ladder.first is None and not hinted:
         timings: list[Timing | None] = [None] * len(job.tokens)
         ladder.estimate(job, timings, range(len(timings)), Span(0.0, job.store.recording.duration))
-        return Found(timings, []), cues, True
+        if not any(timings):
+            raise too_short(len(timings), job.store.recording.duration)
+        return Found(timings, []), cues
 
+    settled = any(line.bounds for line in lines) or (job.options.cues == "keep" and any(cues))
     # Forced words say nothing about a match; nor does a search that the caller's own cues overrule.
-    matched = ladder.first is None or not job.options.skip or has_bounds or (trust == "keep" and any(cues))
-    if not has_bounds and not (trust == "keep" and any(cues)):
-        found = ladder.listen(job)
-        matched = matched or matches(job.tokens, found)
-        if not any(cues):
-            return found, cues, matched
-        cues = moved_cues(cues, job.tokens, found, job.lyrics)
-    bounds = word_bounds(lines, cues, job.tokens, job.lyrics)
-    if trust != "ignore" or has_bounds:
+    matched = matched or settled or ladder.first is None or not job.options.skip
+    found = free = Found([], []) if settled else ladder.listen(job, or_fail=not hinted)
+    if not settled:
+        matched = matched or _matches(job, ladder, free, None)
+        cues = _placed_cues(lines, job, ladder, free) if any(cues) else cues
+    expected = [line.bounds or cue for line, cue in zip(lines, cues, strict=True)]
+    bounds = word_bounds(lines, cues, job.tokens, job.lyrics) if any(expected) else []
+    if hinted:
         found = ladder.listen(job, bounds)
-        matched = matched or matches(job.tokens, found)
-    if matched:
-        found = ladder.rescue(
-            job, found, bounds, [line.bounds or cue for line, cue in zip(lines, cues, strict=True)]
-        )
-    return found, cues, matched
+        matched = matched or _matches(job, ladder, found, bounds)
+        if not settled and not job.lyrics:
+            found = best_of(job, found, free)
+    # One sung line with no path leaves its whole passage untimed, so the verdict waits for single lines.
+    pathless = job.lyrics and not all(
+        t or token.note for token, t in zip(job.tokens, found.timings, strict=True)
+    )
+    if bounds and (matched or pathless):
+        found = ladder.rescue(job, found, bounds, expected)
+        heard = [None if timing and timing.estimated else timing for timing in found.timings]
+        matched = matched or matches(job.tokens, Found(heard, found.gaps))
+    if not matched:
+        raise mismatch(language, any(cues) and not job.lyrics)
+    return found, cues
+
+
+def _matches(job: Job, ladder: Ladder, found: Found, bounds: Sequence[Bounds] | None) -> bool:
+    if job.lyrics and needs_control(found):
+        backwards = Job(job.store, job.tokens[::-1], job.options, job.lyrics)
+        return beats_control(found, ladder.listen(backwards, bounds))
+    return matches(job.tokens, found)
+
+
+def _placed_cues(lines: list[TranscriptLine], job: Job, ladder: Ladder, free: Found) -> list[Span | None]:
+    cues = [line.cue for line in lines]
+    moved = moved_cues(cues, job.tokens, free, job.lyrics)
+    far = any(a and b and abs(a.start - b.start) > 2 * TOLERANCE for a, b in zip(cues, moved, strict=True))
+    if far and ladder.first and job.options.cues == "auto":
+        # The free search may just have picked another repeat of the same words.
+        bounds = word_bounds(lines, cues, job.tokens, job.lyrics)
+        as_written = Ladder(ladder.first, ladder.builtin).listen(job, bounds)
+        if matches(job.tokens, as_written) and not heard_better(job, as_written, free):
+            return cues
+    return moved

@@ -14,6 +14,8 @@ import numpy as np
 
 VOCABULARY = ["<pad>", "|", *"ABCDEFGHIJKLMNOPQRSTUVWXYZ'", "<s>", "</s>", "<unk>"]
 HOP = 0.02
+# Any faster, and 20 minutes overflow the 32-bit index of torchaudio's search.
+WORDS_PER_SECOND = 2.55
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -25,7 +27,7 @@ def seconds_of(work: Callable[[], object]) -> float:
 def plant(seconds: float, words: list[str]) -> tuple[np.ndarray, list[str], np.ndarray]:
     """Log-probabilities with words planted in noise at a reader's pace, the words, and their labels."""
     random = np.random.default_rng(0)
-    chosen = [words[index] for index in random.integers(len(words), size=round(seconds * 2.7))]
+    chosen = [words[index] for index in random.integers(len(words), size=round(seconds * WORDS_PER_SECOND))]
     labels = np.array([VOCABULARY.index(char) for char in "|".join(chosen)], np.int32)
     frames = round(seconds / HOP)
     # Two frames apart at least, which leaves room for the blank of a doubled letter.

@@ -11,7 +11,7 @@ from syncline import formats
 from syncline.cli.models import consent, with_consent
 from syncline.cli.options import PATH, aligner_options, cue_options, quiet_option, spectral_options, take
 from syncline.cli.outputs import Outputs, output_options
-from syncline.cli.terminal import ProgressBar
+from syncline.cli.terminal import ProgressBar, say
 from syncline.options import SpectralOptions
 
 
@@ -43,9 +43,12 @@ def align(
     options["spectral"] = SpectralOptions(**take(SpectralOptions, options))
     options["lyrics"] |= "lrc" in wanted.formats
     with ProgressBar("Starting", quiet=quiet) as progress:
-        from syncline import Aligner
+        from syncline import Aligner, kernels
 
-        offer = consent(progress, given=options.pop("download"))
+        kernels.expect_one_job(
+            lambda: None if quiet else say("Compiling the search. This happens only once.")
+        )
+        offer = consent(progress, given=options.pop("download"), needed=options["model"] != "auto")
         alignment = with_consent(
             lambda: Aligner(**options, offer=offer).align(audio, text, progress=progress), offer
         )

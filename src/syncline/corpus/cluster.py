@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -100,5 +103,15 @@ class _Parcel:
         self.chunk = chunk
 
 
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand every freed array back to the system, to be faulted in again for the next clip."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 64 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
 def _run_chunk(parcel: _Parcel) -> list[Any]:
+    _reuse_freed_memory()
     return [parcel.work(task) for task in parcel.chunk]

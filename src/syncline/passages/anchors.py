@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from syncline.acoustic.protocol import ScoreReader
-from syncline.kernels import kernel
+from syncline.kernels import Kernel
 from syncline.search.graph import Slot
 from syncline.search.topology import Topology
 from syncline.text.tokens import BREAK
@@ -112,7 +112,9 @@ def _chained_seeds(
     worth = np.empty(total, np.float32)
     path = np.empty(len(counts), np.int64)
     latest, leaders = np.full(length, -1), np.full(length + 1, -1)
-    path = path[: _chain(places, first, counts, size, seeds, worth, latest, leaders, path)][::-1]
+    path = path[
+        : _chain(places, first, counts, size, seeds, worth, latest, leaders, path, passes=total * _REACH)
+    ][::-1]
     in_heard, in_text = seeds[path, 0].astype(np.int64), seeds[path, 1].astype(np.int64)
     gained = worth[path]
     # The total only drops where a new chain pays its price.
@@ -124,7 +126,7 @@ def _chained_seeds(
     return in_heard[inside], in_text[inside]
 
 
-@kernel
+@Kernel
 def _chain(
     places: NDArray[np.int64],
     first: NDArray[np.int64],

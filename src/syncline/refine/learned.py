@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from syncline.acoustic.builtin import STATES
 from syncline.audio import Recording
 from syncline.audio.features import HOP, RATE
-from syncline.kernels import kernel
+from syncline.kernels import Kernel
 from syncline.refine.conventions import by_convention
 from syncline.refine.landmarks import STEP, band_levels, snapped
 from syncline.search.segments import Segments
@@ -78,14 +78,14 @@ def expected_edges(segments: Segments, scores: NDArray[np.float32]) -> NDArray[n
 
     lengths = np.diff(inner)
     from_left, from_right = np.ones_like(weights), np.ones_like(weights)
-    _accumulate(weights, lengths, from_left)
-    _accumulate(weights[::-1, ::-1].copy(), lengths[::-1].copy(), from_right)
+    _accumulate(weights, lengths, from_left, passes=weights.size)
+    _accumulate(weights[::-1, ::-1].copy(), lengths[::-1].copy(), from_right, passes=weights.size)
     posterior = weights * from_left * from_right[::-1, ::-1]
     edges[1:-1] = (posterior * candidates).sum(axis=1) / posterior.sum(axis=1)
     return edges
 
 
-@kernel
+@Kernel
 def _accumulate(
     weights: NDArray[np.float64], lengths: NDArray[np.int64], support: NDArray[np.float64]
 ) -> None:

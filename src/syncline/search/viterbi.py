@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.kernels import kernel
+from syncline.kernels import Kernel
 from syncline.search.graph import JUNCTION, Graph
 
 # Choices 0 to 2 are the dense arcs; the listed arcs into a state are numbered from here.
@@ -57,7 +57,18 @@ def best_path(
     columns = np.maximum(graph.label, 0).astype(np.uint32)
     spans = np.searchsorted(keys, edges)
     _forward(
-        scores, columns, graph.near, arcs, graph.weight[order], spans, low, high, offsets, choices, totals
+        scores,
+        columns,
+        graph.near,
+        arcs,
+        graph.weight[order],
+        spans,
+        low,
+        high,
+        offsets,
+        choices,
+        totals,
+        passes=len(choices),
     )
 
     final = totals[len(scores) % 2, 2:]
@@ -65,11 +76,13 @@ def best_path(
     if final[last] == -np.inf:
         return None
     states = np.empty(len(scores), np.int32)
-    _backtrack(graph.label, graph.source, graph.first_arc, low, offsets, choices, last, states)
+    _backtrack(
+        graph.label, graph.source, graph.first_arc, low, offsets, choices, last, states, passes=len(states)
+    )
     return Path(states, float(final[last]))
 
 
-@kernel
+@Kernel
 def _forward(
     scores: NDArray[np.float32],
     columns: NDArray[np.uint32],
@@ -113,7 +126,7 @@ def _forward(
                 now[target], chosen[target - first] = total, arcs[arc, 2]
 
 
-@kernel
+@Kernel
 def _backtrack(
     label: NDArray[np.int32],
     source: NDArray[np.int32],

@@ -1,0 +1,30 @@
+"""Boundaries between frames."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from syncline.refine.learned import EVIDENCE, expected_edges, on_landmarks
+from syncline.search.segments import Segments
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_expected_edges_are_the_mean_over_every_timing(seed):
+    rng = np.random.default_rng(seed)
+    scores, labels = rng.normal(0, 2, (11, 4)).astype(np.float32), np.arange(4)
+    timings = np.array([(0, *inner, 11) for inner in combinations(range(1, 11), 3)])
+    totals = np.array([scores[np.arange(11), np.repeat(labels, np.diff(each))].sum() for each in timings])
+    segments = Segments(timings[totals.argmax()], *[labels] * 6)
+    expected = np.average(timings, axis=0, weights=np.exp(EVIDENCE * totals))
+    assert expected_edges(segments, scores) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("error", [-1.5, 1.5])
+def test_a_fricative_meets_its_vowel_where_the_spectrum_changes_and_a_glide_stays(error):
+    hiss = np.diff(np.random.default_rng(0).normal(size=3201), 1) / 10
+    tone = np.sin(np.arange(3200) * 2 * np.pi * 300 / 16000)
+    samples = np.concatenate((hiss, tone)).astype(np.float32)
+    starts, ends = np.array([0, 20 + error]), np.array([20 + error, 40])
+    assert on_landmarks(starts, ends, ["S", "AA"], samples)[1] == pytest.approx([20, 40], abs=0.7)
+    assert on_landmarks(starts, ends, ["W", "AA"], samples)[1] == pytest.approx(ends)

@@ -91,6 +91,7 @@ def test_folders_pair_by_name_and_onsets_average_over_files(tmp_path):
     [
         ("r.tsv", "0\t1\tx\n1,2,y\n", "line 2"),
         ("r.tsv", "nan\t1\tx\n", "line 1"),
+        ("r.tsv", "start\tend\n0\t1\n", "no column of text"),
         ("r.tsv", "", "no timed words"),
         ("r.tsv", "0\t1\tother\n", "in common"),
         ("r.TextGrid", "not a grid", "not a TextGrid"),
@@ -101,3 +102,9 @@ def test_bad_references_are_named(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         evaluate(table(tmp_path / "result.tsv", (0, 1, "x")), tmp_path / name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_table_saved_by_a_spreadsheet(tmp_path, encoding):
+    (tmp_path / "r.tsv").write_text('"Word"\t"Start"\t"End"\r\n"é"\t"0"\t"1.5"\r\n', encoding, newline="")
+    assert evaluate(table(tmp_path / "result.tsv", (0, 1, "é")), tmp_path / "r.tsv").mean_error == 0.25

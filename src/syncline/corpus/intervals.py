@@ -51,29 +51,38 @@ def read_intervals(path: str | os.PathLike[str], tier: Tier = "words") -> list[I
 
 
 def _read_table(path: Path) -> list[Interval]:
-    """Rows of start, end and text, unquoted. A header may name the columns in another order."""
-    try:
-        content = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError("unreadable_file", f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise InputError("bad_reference", f"{path} is not UTF-8: save it as UTF-8.") from error
-    rows = [(number, row.split("\t")) for number, row in enumerate(content.split("\n"), 1) if row.strip()]
+    """Rows of start, end and text. A header may name the columns in another order."""
+    from syncline.formats.decoding import read_text
+
+    rows = [
+        (number, [_unquoted(cell.strip()) for cell in row.split("\t")])
+        for number, row in enumerate(read_text(path).split("\n"), 1)
+        if row.strip()
+    ]
     columns = [0, 1, 2]
-    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
+    header = [cell.lower() for cell in rows[0][1]] if rows else []
     if "start" in header and "end" in header:
-        text = header.index("text") if "text" in header else len(header) - 1
+        others = [column for column, name in enumerate(header) if name not in ("start", "end")]
+        if not others:
+            raise InputError("bad_reference", f"{path} has no column of text. Add one.")
+        text = header.index("text") if "text" in header else others[-1]
         columns, rows = [header.index("start"), header.index("end"), text], rows[1:]
     intervals = []
     for number, cells in rows:
         try:
-            start, end, label = (cells[column].strip() for column in columns)
+            start, end, label = (cells[column] for column in columns)
             intervals.append(Interval(_seconds(start), _seconds(end), label))
         except (IndexError, ValueError):
             raise InputError(
-                "bad_reference", f"{path}, line {number}: expected start, end and text with tabs between."
+                "bad_reference",
+                f"{path}, line {number}: expected a start and end such as 1.25, and text, with tabs between.",
             ) from None
     return intervals
+
+
+def _unquoted(cell: str) -> str:
+    """Spreadsheets quote whole cells. The csv module would let a word's own opening quote swallow rows."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
 def _seconds(cell: str) -> float | None:

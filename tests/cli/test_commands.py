@@ -191,6 +191,10 @@ def test_warnings_are_single_lines(run):
     assert re.fullmatch(r"(warning: .*\n)+", said) and "estimated" in said
 
 
+def test_a_warning_is_not_repeated_for_each_output(run):
+    assert run("convert saved.json -o a.srt -o a.vtt -o a.ass")[2].count("cannot mark") == 1
+
+
 def test_download_is_consent(run, fake, monkeypatch):
     pulled = []
 

@@ -20,7 +20,7 @@ T = TypeVar("T")
 Offer = Callable[[str], bool]
 
 
-def consent(progress: ProgressBar, *, given: bool) -> Offer | None:
+def consent(progress: ProgressBar, *, given: bool, needed: bool = True) -> Offer | None:
     """How to come by a missing model: at once with --download, by asking at a terminal, or not at all."""
     if not (given or (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())):
         return None
@@ -32,6 +32,8 @@ def consent(progress: ProgressBar, *, given: bool) -> Offer | None:
             model = store.describe(name)
             question = f"Download the model {name} ({_megabytes(model.size)}, licence: {model.licence})?"
             with progress.paused():
+                if not needed:
+                    say("The built-in model is unsure of some of this. Answer no to finish with it alone.")
                 if not click.confirm(printable(question), default=False, err=True):
                     return False
         _pull(name, progress)

@@ -37,6 +37,7 @@ def render(alignment: Alignment, format: str, options: CueOptions) -> str:
     cues = display(cues, alignment.duration, options, linger=format != "lrc" and options.layout != "words")
     warn_unmarked(
         alignment,
+        "Subtitles",
         shown_untimed=sum(word.status == "unspoken" and not word.note for word in shown),
         moved_cues=sum(not cue.heard for cue in cues if cue.original and cue.text),
     )

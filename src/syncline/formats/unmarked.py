@@ -8,7 +8,9 @@ from syncline.errors import SynclineWarning
 from syncline.result import Alignment
 
 
-def warn_unmarked(alignment: Alignment, shown_untimed: int = 0, moved_cues: int = 0) -> None:
+def warn_unmarked(
+    alignment: Alignment, family: str = "TextGrid and CTM", shown_untimed: int = 0, moved_cues: int = 0
+) -> None:
     """`shown_untimed` counts the unspoken words, notes aside, that the file still shows."""
     words = [word for word in alignment.words if not word.note]
     estimated = sum(word.status == "estimated" for word in words)
@@ -24,10 +26,9 @@ def warn_unmarked(alignment: Alignment, shown_untimed: int = 0, moved_cues: int 
         if count
     ]
     if facts:
-        # It names no one format, so that writing several gives the same warning, which is shown once.
+        # The formats of a family give the same warning, so writing several shows it once.
         warnings.warn(
-            f"Subtitles, TextGrid and CTM cannot mark {', '.join(facts)} ({len(words):,} words in all). "
-            "JSON and CSV say which.",
+            f"{family} cannot mark {', '.join(facts)} ({len(words):,} words in all). JSON and CSV say which.",
             SynclineWarning,
             stacklevel=4,
         )

@@ -20,7 +20,7 @@ from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_ali
 from syncline.options import Options, Refine, SpectralOptions, usable_cores
 from syncline.passages.costs import CTC_SPEECH, PLAIN_CTC
 from syncline.passages.cues import word_bounds
-from syncline.passages.job import Job, ScoreStore, Stretch, search_where_possible
+from syncline.passages.job import Job, ScoreStore, Stretch
 from syncline.passages.listener import Listener
 from syncline.passages.plan import Passage, split_at_anchors, split_at_bounds
 from syncline.passages.polish import polish, sharpen
@@ -98,7 +98,7 @@ def align_emissions(
         else:
             passages = split_at_anchors(slots[:-1], emitted, listener.topology, whole, 1 / hop)
         searcher = Searcher(listener, emitted, slots, spelt, letters=chars)
-        parts = search_where_possible(searcher, passages, usable_cores())
+        parts = searcher.search_all(passages, usable_cores())
         if not all(parts) or not emitted.stop:
             raise too_few_frames(slots, listener, listener.seconds(emitted.stop))
         found = Found.joined([part for part in parts if part])

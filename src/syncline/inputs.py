@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence, Set
 from math import isfinite
 
 from syncline.errors import AlignmentError, InputError
+from syncline.result import Span
 from syncline.text.speller import Speller
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript, TranscriptLine
@@ -28,6 +29,10 @@ def as_transcript(text: Text, encoding: str | None = None) -> Transcript:
     if not text.lines:
         raise InputError("no_alignable_text", "The text is empty. Give the words that are spoken.")
     for number, line in enumerate(text.lines, 1):
+        if not all(isinstance(times, Span | None) for times in (line.cue, line.bounds)):
+            raise InputError(
+                "bad_bounds", f"The cue and bounds of line {number} must be syncline.Span objects."
+            )
         if line.bounds and not 0 <= line.bounds.start < line.bounds.end:
             raise InputError(
                 "bad_bounds", f"The bounds of line {number} must start at 0 or later, and end after that."

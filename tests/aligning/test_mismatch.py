@@ -77,9 +77,10 @@ def test_speech_that_the_text_lacks_is_a_gap(missing, talk, align):
     assert (gap.start, gap.end) == pytest.approx((line.start, line.end), abs=0.3)
 
 
-def test_a_retake_is_passed_over_whole(talk, align):
-    samples, times = talk.join(1, 0, 0, 2)
-    result = align(samples, "\n".join(talk.lines[at] for at in (1, 0, 2)))
+@pytest.mark.parametrize("order", [(1, 0, 2), (0, 1, 2), (0, 2, 1)])
+def test_a_retake_is_passed_over_whole(talk, align, order):
+    samples, times = talk.join(*order[:2], *order[1:])
+    result = align(samples, "\n".join(talk.lines[at] for at in order))
     assert any(talk.near(result.words, [times[0], times[take], times[3]], 0.03) for take in (1, 2))
     assert len(result.gaps) == 1
 

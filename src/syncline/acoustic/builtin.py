@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from syncline.acoustic.runtime import open_session
 from syncline.audio.features import HOP, RATE, power_spectra
 from syncline.search.topology import Topology
 from syncline.text import inventory
@@ -68,9 +69,4 @@ HEADS = (ENGLISH, WORLD)
 
 @cache
 def _session() -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    # Windows run side by side, which scales better than splitting one.
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(WEIGHTS, options, providers=["CPUExecutionProvider"])
+    return open_session(WEIGHTS)

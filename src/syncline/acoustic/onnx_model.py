@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
-
 import numpy as np
 from numpy.typing import NDArray
 
 from syncline.acoustic.checkpoint import Checkpoint, unreadable
 from syncline.acoustic.graphs.cache import graph_for
 from syncline.acoustic.pretrained import PretrainedModel, Scorer
-
-LOG_FATAL_ONLY = 4
+from syncline.acoustic.runtime import open_session
 
 
 class OnnxModel(PretrainedModel):
@@ -20,22 +17,10 @@ class OnnxModel(PretrainedModel):
         self.precision = precision
 
     def _load(self) -> Scorer:
-        # Read at import. A model that is present must need no network.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
         checkpoint = self.checkpoint
-        options = onnxruntime.SessionOptions()
-        # A window on each core is quicker than all cores on one window.
-        options.intra_op_num_threads = 1
-        # A memory plan is kept for every length seen, and clips all differ.
-        options.enable_mem_pattern = False
-        options.log_severity_level = LOG_FATAL_ONLY
-        if not checkpoint.is_ready_graph:
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         graph = graph_for(checkpoint, self.precision)
         with unreadable(graph.parent):
-            session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            session = open_session(graph, optimise=checkpoint.is_ready_graph)
         inputs = {value.name: value.type for value in session.get_inputs()}
         mask_type = inputs.pop("attention_mask", None)
         outputs = [value.name for value in session.get_outputs()]

@@ -29,6 +29,8 @@ _CHAIN_PRICE = 20.0
 _SUPPORT = 14.0
 # The most sounds between two seeds of one chain.
 _REACH = 48
+# The sounds of a long line.
+_RETAKE = 80
 
 
 class Anchor(NamedTuple):
@@ -123,6 +125,12 @@ def _chained_seeds(
     firsts = np.flatnonzero(begins)
     lasts = np.append(firsts[1:], len(path)) - 1
     inside = (gained - gained[firsts][chain] >= _SUPPORT) & (gained[lasts][chain] - gained >= _SUPPORT)
+    # Where the speech jumps and the text does not, a line may have been read twice. The chains can change
+    # takes anywhere in it, so the search, which prefers whole lines, is left to choose.
+    for last, first_after in zip(lasts[:-1], firsts[1:], strict=True):
+        if in_text[first_after] - in_text[last] < _REACH:
+            begin, end = np.searchsorted(in_text, (in_text[last] - _RETAKE, in_text[first_after] + _RETAKE))
+            inside[begin:end] = False
     return in_heard[inside], in_text[inside]
 
 

@@ -63,7 +63,7 @@ CTC_FOREIGN = replace(
 )
 CTC_SONG = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, note=1.0)
 ENGLISH_SPEECH = Costs(
-    filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=45, gap_inside=80,
+    filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80,
     pause=2.0, pause_frame=0.005, note=2.0, misfit_scale=0.5,
     masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15,
 )  # fmt: skip

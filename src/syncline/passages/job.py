@@ -105,22 +105,6 @@ class ScoreStore:
             scores.close()
 
 
-def search_where_possible(
-    searcher: Searcher, passages: Sequence[Passage], threads: int
-) -> list[Found | None]:
-    """A passage with too few frames for its words is given up before a graph is built for it."""
-    results: dict[Passage, Found | None] = {}
-    for each in passages:
-        slots = [searcher.slots[word] for word in range(each.first, each.last)]
-        if frames_needed(slots, searcher.listener) > each.stop - each.start:
-            results[each] = None
-        elif each.start == each.stop:
-            results[each] = Found([None] * len(slots), [])
-    possible = [each for each in passages if each not in results]
-    results.update(zip(possible, searcher.search_all(possible, threads), strict=True))
-    return [results[each] for each in passages]
-
-
 class Job:
     def __init__(self, store: ScoreStore, tokens: Sequence[Token], options: Options, lyrics: bool) -> None:
         self.store, self.tokens, self.options, self.lyrics = store, tokens, options, lyrics
@@ -183,6 +167,6 @@ class Job:
                 found,
             )
             for (first, last, start, stop), found in zip(
-                passages, search_where_possible(searcher, passages, self.store.threads), strict=True
+                passages, searcher.search_all(passages, self.store.threads), strict=True
             )
         ]

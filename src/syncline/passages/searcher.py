@@ -14,6 +14,7 @@ from syncline.acoustic.protocol import ScoreReader
 from syncline.passages.listener import Listener
 from syncline.passages.plan import Passage
 from syncline.passages.timing import Found, read_timings
+from syncline.passages.verdict import frames_needed
 from syncline.search.graph import Graph, Slot, build_graph, fewest_frames
 from syncline.search.segments import Segments
 from syncline.search.viterbi import best_path, cells
@@ -50,6 +51,11 @@ class Searcher:
 
     def search(self, passage: Passage) -> Found | None:
         """None if the words cannot be laid on the frames at all."""
+        all_slots = [self.slots[word] for word in range(passage.first, passage.last)]
+        if frames_needed(all_slots, self.listener) > passage.stop - passage.start:
+            return None
+        if passage.start == passage.stop:
+            return Found([None] * len(all_slots), [])
         words = self._within_reach(passage)
         share = self.masking(self.listener.seconds(passage.start), self.listener.seconds(passage.stop))
         slots = {

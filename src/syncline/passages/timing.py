@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import exp
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from syncline.result import DOUBTFUL, Sound, Span
 from syncline.search.segments import Segments
 from syncline.text.tokens import Spellings
 
+# Words whose mean confidence is below this are worth a second opinion.
+UNSURE = 0.6
 # In seconds: untranscribed sounds this close make one gap, and a gap holds at least this much speech.
 _GAP_JOIN = 1.5
 _GAP_SPEECH = 0.15
@@ -163,3 +166,9 @@ def _gaps(
         Span(listener.seconds(start + int(run[0])), listener.seconds(start + int(run[-1]) + 1))
         for run in runs
     ]
+
+
+def mean_confidence(timings: Sequence[Timing | None]) -> float:
+    """Words with no known reading say nothing either way."""
+    values = [timing.confidence if timing else 0.0 for timing in timings if not (timing and timing.estimated)]
+    return fmean(values) if values else 1.0

@@ -9,9 +9,10 @@ from itertools import groupby
 from syncline.options import Options
 from syncline.passages.cues import TOLERANCE, moved_cues, word_bounds
 from syncline.passages.job import Job, ScoreStore
-from syncline.passages.ladder import Ladder, best_of, heard_better, surviving_the_model
+from syncline.passages.ladder import Ladder, surviving_the_model
 from syncline.passages.listener import Bounds
 from syncline.passages.polish import confined, sharpen
+from syncline.passages.strays import best_of, heard_better
 from syncline.passages.timing import Found, Timing
 from syncline.passages.verdict import beats_control, matches, mismatch, needs_control, too_short
 from syncline.result import Span

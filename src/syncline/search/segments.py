@@ -31,9 +31,12 @@ class Segments:
 
     def within_bounds(self, moved: NDArray[np.float64], start: int) -> NDArray[np.float64]:
         """Moved edges held inside their words' time bounds. `start` is the frame that edge 0 stands for."""
-        moved[1:-1] = np.clip(moved[1:-1], self.earliest[1:] - start, self.latest[:-1] - start)
-        # A trace of the path's own edges keeps every sound's length positive.
-        return 0.97 * moved + 0.03 * self.edges
+        # Each state keeps room for a frame, so that no sound is squeezed to nothing.
+        steps = np.arange(len(self.label))
+        floors = np.maximum.accumulate(self.earliest - start - steps) + steps
+        ceilings = np.minimum.accumulate((self.latest - start - steps)[::-1])[::-1] + steps
+        moved[1:-1] = np.clip(moved[1:-1], floors[1:], ceilings[:-1])
+        return moved
 
     def units(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The first segment of each phone or letter, and the segment after its last."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache
+from itertools import groupby
 
 from syncline.text.characters import fold, lower
 from syncline.text.english import pronounce
@@ -25,6 +26,11 @@ _ENGLISH_LOANS = {
     "en", "zh", "yue", "ja", "ko", "th", "lo", "km", "my", "hi", "bn", "pa", "gu", "mr", "ne", "ta", "te",
     "kn", "ml", "si", "ar", "fa", "ur", "he", "ru", "uk", "bg", "el",
 }  # fmt: skip
+# What may follow a word that matches: French's mute e, often sung, and Arabic's unwritten case endings.
+_OPTIONAL_ENDINGS = {
+    "fr": (("..(e|es|ent)$", "ə"),),
+    "ar": (("..[^اوىيةً-ْ]$", "ə"), ("^(?!ال)..+[^اوىيةً-ْ]$", "ən"), ("ة$", "tə"), ("^(?!ال).*ة$", "tən")),
+}
 _FROM_ENGLISH = {
     "AA": "a", "AE": "a", "AH": "ə", "AO": "o", "AW": "au", "AY": "ai", "DH": "d", "EH": "e", "ER": "ər",
     "EY": "ei", "HH": "h", "IH": "i", "IY": "i", "JH": "j", "NG": "n", "OW": "o", "OY": "oi", "TH": "s",
@@ -44,9 +50,15 @@ class WorldSpeller(Speller):
         sounds: list[str] = []
         for script, run in script_runs(word):
             sounds += self._read_latin(run) if script == "latin" else self._read_other(run, script)
+        endings = [
+            _parse(ending)
+            for pattern, ending in _OPTIONAL_ENDINGS.get(self.language, ())
+            if re.search(pattern, word)
+        ]
+        readings = [sounds, *(sounds + ending for ending in endings)] if sounds else []
         # A doubled letter is one long sound, and every unit takes up frames.
-        single = tuple([sound for sound, last in zip(sounds, ["", *sounds], strict=False) if sound != last])
-        return (Spelling(tuple([_UNITS[sound] for sound in single]), single),) if single else ()
+        singles = dict.fromkeys(tuple([sound for sound, _ in groupby(reading)]) for reading in readings)
+        return tuple([Spelling(tuple([_UNITS[sound] for sound in single]), single) for single in singles])
 
     def _read_latin(self, run: str) -> list[str]:
         if self.language in _ENGLISH_LOANS and run.isascii() and (found := pronounce(run)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ STRIDE = 4
 _loading = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class BuiltinModel:
     """One of the network's two outputs: English phones, or the broad sounds of every other language."""
 
@@ -38,7 +38,7 @@ class BuiltinModel:
     window_frames = 4000
     context_frames = 200
 
-    @property
+    @cached_property
     def topology(self) -> Topology:
         silence = len(self.sounds) * STATES
         return Topology(labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4)

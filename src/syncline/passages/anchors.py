@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from syncline.acoustic.protocol import ScoreReader
 from syncline.kernels import Kernel
 from syncline.search.graph import Slot
+from syncline.search.segments import run_edges
 from syncline.search.topology import Topology
 from syncline.text.tokens import BREAK
 
@@ -72,7 +73,7 @@ def _decode_freely(
         scores.read(first, min(stop, first + _BLOCK)).argmax(axis=1) for first in range(start, stop, _BLOCK)
     ]
     best = np.concatenate(blocks) // topology.states_per_unit
-    edges = np.flatnonzero(np.diff(best, prepend=-1, append=-1))
+    edges = run_edges(best)
     units = best[edges[:-1]]
     keep = (units != topology.pause // topology.states_per_unit) & (units != topology.separator)
     if not topology.ctc:

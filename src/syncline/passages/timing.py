@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from syncline.passages.listener import Listener
 from syncline.result import DOUBTFUL, Sound, Span
-from syncline.search.segments import Segments
+from syncline.search.segments import Segments, run_edges
 from syncline.text.tokens import Spellings
 
 # Words whose mean confidence is below this are worth a second opinion.
@@ -111,7 +111,7 @@ def read_timings(
     found = Found([None] * len(spelt), _gaps(listener, labels, scores[: len(frames)], start))
     if not len(firsts):
         return found
-    word_edges = np.flatnonzero(np.diff(segments.word[firsts], prepend=-1, append=-1))
+    word_edges = run_edges(segments.word[firsts])
     word_first, word_stop = firsts[word_edges[:-1]], stops[word_edges[1:] - 1]
     word_misfit = (misfit[word_stop] - misfit[word_first]) / (raw[word_stop] - raw[word_first])
     pause_misfit = listener.seconds(misfit[word_first] - misfit[np.append(0, word_stop[:-1])])
@@ -120,7 +120,11 @@ def read_timings(
 
     raw_times = listener.seconds(start + raw).round(9).tolist()
     times = raw_times if edges is None else listener.seconds(start + edges).round(4).tolist()
-    units = list(zip(segments.position[firsts].tolist(), firsts.tolist(), stops.tolist(), strict=True))
+    units = (
+        np.stack((segments.position[firsts], firsts, stops), axis=1).tolist()
+        if listener.phonetic or letters
+        else []
+    )
     columns = (segments.word[word_first], segments.reading[word_first], word_first, word_stop)
     measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score.round(6))
     for word, reading, first, stop, a, b, *fits in zip(
@@ -131,9 +135,7 @@ def read_timings(
             found.timings[word] = Timing(times[first], times[stop], span, estimated=True)
             continue
         spelling = spelt[word][reading]
-        sounds: tuple[Sound, ...] = ()
-        if listener.phonetic or letters:
-            sounds = tuple(Sound(spelling.symbols[at], times[i], times[j]) for at, i, j in units[a:b])
+        sounds = tuple([Sound(spelling.symbols[at], times[i], times[j]) for at, i, j in units[a:b]])
         found.timings[word] = Timing(
             times[first], times[stop], span, fits[0], fits[1], fits[2], spelling.spoken, spelling.guessed,
             refined=edges is not None,

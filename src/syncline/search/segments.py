@@ -11,6 +11,13 @@ from syncline.search.graph import OUTSIDE, Graph
 from syncline.search.viterbi import Path
 
 
+def run_edges(values: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Where each run of equal values starts, and where the last one ends."""
+    changes = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:-1])
+    return changes.nonzero()[0]
+
+
 @dataclass(frozen=True, slots=True)
 class Segments:
     """The states that a path visits. Segment `i` covers the frames `edges[i]` to `edges[i + 1]`."""
@@ -25,7 +32,7 @@ class Segments:
 
     @classmethod
     def along(cls, path: Path, graph: Graph) -> Segments:
-        edges = np.flatnonzero(np.diff(path.states, prepend=-1, append=-1))
+        edges = run_edges(path.states)
         states = path.states[edges[:-1]]
         return cls(edges, *(getattr(graph, field.name)[states] for field in fields(cls)[1:]))
 
@@ -40,10 +47,7 @@ class Segments:
 
     def units(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The first segment of each phone or letter, and the segment after its last."""
-        changes = (np.diff(self.word, prepend=-2, append=-2) != 0) | (
-            np.diff(self.position, prepend=-2, append=-2) != 0
-        )
-        runs = np.flatnonzero(changes)
+        runs = run_edges(self.word.astype(np.int64) << 32 | self.position.view(np.uint32))
         spoken = self.position[runs[:-1]] >= 0
         return runs[:-1][spoken], runs[1:][spoken]
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-@dataclass(frozen=True, slots=True)
+# Compared by identity, since graph building looks up its caches by it for every word.
+@dataclass(frozen=True, slots=True, eq=False)
 class Topology:
     """CTC labels (one state a unit, blanks between) or phones (several states a unit, no blanks)."""
 

@@ -1,4 +1,8 @@
-"""The evaluation sets, and the harder inputs made from them."""
+"""The evaluation sets, and the harder inputs made from them.
+
+Each set is a folder with a `manifest.jsonl` (`audio_filepath`, `text_filepath`). Beside each recording are
+references, such as `NAME.words.tsv` and `NAME.lines.tsv`: a header, then tab-separated start, end and text.
+"""
 
 from __future__ import annotations
 

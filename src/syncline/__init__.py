@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from syncline.errors import AlignmentError, InputError, SynclineError, SynclineWarning
 from syncline.options import Options, SpectralOptions
-from syncline.result import DOUBTFUL, Alignment, Line, Sound, Span, Word
+from syncline.result import DOUBTFUL, Alignment, Line, Notice, Sound, Span, Word
 from syncline.transcript import Transcript, TranscriptLine
 
 if TYPE_CHECKING:
@@ -24,9 +24,9 @@ _HOMES = {
 }
 
 __all__ = [
-    "DOUBTFUL", "AcousticModel", "Aligner", "Alignment", "AlignmentError", "InputError", "Line", "Options",
-    "Sound", "Span", "SpectralOptions", "SynclineError", "SynclineWarning", "Transcript", "TranscriptLine",
-    "Word", "align", "align_emissions", "load",
+    "DOUBTFUL", "AcousticModel", "Aligner", "Alignment", "AlignmentError", "InputError", "Line", "Notice",
+    "Options", "Sound", "Span", "SpectralOptions", "SynclineError", "SynclineWarning", "Transcript",
+    "TranscriptLine", "Word", "align", "align_emissions", "load",
 ]  # fmt: skip
 
 

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,15 +17,16 @@ from syncline.acoustic.protocol import AcousticModel
 from syncline.assemble import assemble_lines, uncovered
 from syncline.audio import Recording, open_recording
 from syncline.errors import InputError, SynclineWarning
+from syncline.files import sampled_digest
 from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
+from syncline.notices import leftovers, warn_of
 from syncline.options import Options, usable_cores
 from syncline.passages.job import Progress, ScoreStore
 from syncline.passages.ladder import Ladder, surviving_the_model
 from syncline.passages.rungs import Rung, as_bad_model, builtin_rung, ctc_rung, rung_with
 from syncline.passages.voices import ESTIMATING, can_estimate, time_transcript
 from syncline.result import Alignment
-from syncline.summary import warn_about_leftovers
-from syncline.text.language import resolve_language
+from syncline.text.language import chosen_language, resolve_language
 from syncline.text.split import split_tokens
 from syncline.transcript import Transcript
 
@@ -47,24 +48,16 @@ class Aligner:
         offer: Callable[[str], bool] | None = None,
         **options: Any,
     ) -> None:
-        if unknown := options.keys() - {field.name for field in fields(Options)}:
-            raise InputError(
-                "bad_option", f"Unknown option {min(unknown)!r}. See syncline.Options for the list."
-            )
         if not isinstance(model, str | os.PathLike) and not hasattr(model, "scores"):
             raise InputError("bad_model", "The model must be a name, a folder or a syncline.AcousticModel.")
         self._custom = None if isinstance(model, str | os.PathLike) else model
-        self.options = Options(
-            os.fspath(model) if isinstance(model, str | os.PathLike) else "custom", **options
-        )
+        self.options = Options.of({"model": "custom" if self._custom else model, **options})
         self._offer = offer
         # Spellers remember the words they have seen, which serves the next recording too.
         self._builtin = cache(lambda language, lyrics: builtin_rung(language, self.options, lyrics))
         self._ctc = cache(self._load)
         if self._custom is None and self.options.model not in _OWN_MODELS:
             store.check_name(self.options.model)
-        if self.options.language:
-            resolve_language(self.options.language, [])
 
     def align(
         self,
@@ -74,6 +67,7 @@ class Aligner:
         sample_rate: int | None = None,
         language: str | None = None,
         progress: Progress | None = None,
+        warn: bool = True,
     ) -> Alignment:
         """Time `text` in `audio`: a media file, or an array with its `sample_rate`.
 
@@ -82,11 +76,18 @@ class Aligner:
         """
         options = self.options
         with self._open(audio, sample_rate) as recording:
-            transcript = as_transcript(text, options.encoding)
+            transcript = as_transcript(
+                text, options.encoding, chosen_language(language or options.language or None)
+            )
             transcript = replace(transcript, lyrics=transcript.lyrics or options.lyrics)
             texts = [line.text for line in transcript.lines]
-            language = resolve_language(language or options.language, texts)
-            tokens = split_tokens(texts, language, tokenized=transcript.tokenized)
+            language = resolve_language(language or options.language, texts, transcript.language)
+            tokens = split_tokens(
+                texts,
+                language,
+                tokenized=transcript.tokenized,
+                lenient=any(line.cue for line in transcript.lines),
+            )
             if not tokens:
                 raise nothing_to_align()
             if options.dictionary and language != "en":
@@ -110,8 +111,17 @@ class Aligner:
             lyrics=transcript.lyrics,
             audio_track=options.track,
             source=transcript.source,
+            audio_digest=sampled_digest(recording.path) if recording.path else None,
         )
-        warn_about_leftovers(alignment)
+        models = (rung.model for rung in (ladder.first,) if rung)
+        notices = [
+            *transcript.notices,
+            *recording.notices,
+            *(n for m in models for n in getattr(m, "notices", ())),
+        ]
+        alignment = replace(alignment, notices=(*notices, *leftovers(alignment)))
+        if warn:
+            warn_of(alignment.notices)
         return alignment
 
     def _open(self, audio: Audio, sample_rate: int | None) -> Recording | nullcontext[Recording]:

@@ -17,6 +17,7 @@ from syncline.assemble import assemble_lines, uncovered
 from syncline.audio import open_recording
 from syncline.errors import AlignmentError, InputError
 from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
+from syncline.notices import leftovers, warn_of
 from syncline.options import Options, Refine, SpectralOptions, usable_cores
 from syncline.passages.costs import CTC_SPEECH, PLAIN_CTC
 from syncline.passages.cues import word_bounds
@@ -30,7 +31,6 @@ from syncline.passages.timing import Found
 from syncline.passages.verdict import too_few_frames
 from syncline.result import Alignment
 from syncline.search.topology import Topology
-from syncline.summary import warn_about_leftovers
 from syncline.text.language import resolve_language
 from syncline.text.letters import LetterSpeller
 from syncline.text.split import split_tokens
@@ -124,7 +124,8 @@ def align_emissions(
     alignment = Alignment(
         lines, duration, recording.path if recording else None, language, models, uncovered(found, duration)
     )
-    warn_about_leftovers(alignment)
+    alignment = replace(alignment, notices=leftovers(alignment))
+    warn_of(alignment.notices)
     return alignment
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from syncline.result import Notice
+
 
 class SynclineError(Exception):
     """Base of every failure that Syncline raises on purpose."""
@@ -14,6 +16,8 @@ class SynclineError(Exception):
         self.reason = reason
         self.message = message
         self.details = details
+        # What had been noticed before the failure, which may explain it.
+        self.notices: tuple[Notice, ...] = ()
 
     def __str__(self) -> str:
         return self.message

@@ -1,20 +1,29 @@
-"""Writing files so that a reader never sees half of one."""
+"""Writing files so that a reader never sees half of one, and naming one file from another."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import blake2b
 from pathlib import Path
 
 from syncline.errors import InputError
+
+PARTIAL_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")
+_SAMPLED_BYTES = 1 << 16
+
+
+def partial_beside(target: Path) -> Path:
+    return target.with_name(f".{os.urandom(6).hex()}.partial")
 
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once the block succeeds."""
     target = Path(path).resolve()
-    partial = target.with_name(f".{os.urandom(6).hex()}.partial")
+    partial = partial_beside(target)
     try:
         try:
             yield partial
@@ -28,3 +37,42 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             "unwritable_output",
             f"Cannot write {path}: {error.strerror or error}. Free space or choose another place.",
         ) from error
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(data)
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            "unwritable_output", f"Cannot make the folder {path}: {error.strerror}. Choose another place."
+        ) from error
+
+
+def path_from(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -> str:
+    """`path` as a file in `folder` stores it: relative, with forward slashes."""
+    try:
+        relative = os.path.relpath(path, folder)
+        # The system takes ".." from where a link leads, and not from where it stands.
+        if os.path.realpath(os.path.join(folder, relative)) != os.path.realpath(path):  # noqa: PTH118
+            relative = os.path.relpath(Path(path).parent.resolve() / Path(path).name, Path(folder).resolve())
+    except ValueError:
+        # No relative path leads to another of Windows's drives.
+        return Path(path).absolute().as_posix()
+    return relative.replace(os.sep, "/")
+
+
+def sampled_digest(path: str | os.PathLike[str]) -> str | None:
+    """Of a file's size and both ends, which is quick at any length. None if it cannot be read."""
+    try:
+        with Path(path).open("rb") as file:
+            head = file.read(_SAMPLED_BYTES)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - _SAMPLED_BYTES))
+            return blake2b(b"%d" % size + head + file.read(), digest_size=8).hexdigest()
+    except OSError:
+        return None

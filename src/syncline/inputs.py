@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from math import isfinite
+from typing import Any
 
 from syncline.errors import AlignmentError, InputError
 from syncline.result import Span
@@ -13,19 +14,19 @@ from syncline.text.speller import Speller
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript, TranscriptLine
 
-Text = str | os.PathLike[str] | Sequence[str] | Transcript
+Text = str | os.PathLike[str] | Iterable[Any] | Mapping[str, Any] | Transcript
 
 
-def as_transcript(text: Text, encoding: str | None = None) -> Transcript:
+def as_transcript(text: Text, encoding: str | None = None, language: str | None = None) -> Transcript:
     if isinstance(text, os.PathLike):
         from syncline.formats import read_transcript
 
-        text = read_transcript(text, encoding=encoding)
+        text = read_transcript(text, encoding=encoding, language=language)
     elif isinstance(text, str):
         _refuse_file_name(text)
         text = Transcript.from_text(text)
     elif not isinstance(text, Transcript):
-        text = _from_tokens(text)
+        text = _from_items(text)
     if not text.lines:
         raise InputError("no_alignable_text", "The text is empty. Give the words that are spoken.")
     for number, line in enumerate(text.lines, 1):
@@ -57,9 +58,20 @@ def _refuse_file_name(text: str) -> None:
         )
 
 
+def _from_items(items: Any) -> Transcript:
+    """Tokens, or what Whisper returns."""
+    if isinstance(items, bytes | Set) or not isinstance(items, Iterable):
+        message = "The text must be a str, a Path, a list of tokens, Whisper's segments or a Transcript."
+        raise InputError("bad_text", message)
+    items = items if isinstance(items, Mapping) else list(items)
+    if isinstance(items, Mapping) or any(isinstance(i, Mapping) or hasattr(i, "text") for i in items[:1]):
+        from syncline.formats.transcribers import from_data
+
+        return from_data(items, "The text")
+    return _from_tokens(items)
+
+
 def _from_tokens(tokens: Sequence[str]) -> Transcript:
-    if isinstance(tokens, bytes | Set | Mapping) or not hasattr(tokens, "__len__"):
-        raise InputError("bad_text", "The text must be a str, a Path, a list of tokens or a Transcript.")
     for index, token in enumerate(tokens):
         if not isinstance(token, str) or token.split() != [token]:
             message = f"Token {index} ({token!r}) must be a non-empty str without whitespace."

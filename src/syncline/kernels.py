@@ -17,7 +17,7 @@ _announce: Callable[[], object] | None = None
 def expect_one_job(announce: Callable[[], object]) -> None:
     """For a process that ends after one alignment: a short clip is done before numba would have loaded.
 
-    `announce` is called if machine code has to be made, which happens once after an install.
+    `announce` is called whenever machine code has to be made, which each kernel needs once after an install.
     """
     global _interpretable, _announce
     _interpretable, _announce = _BREAK_EVEN, announce
@@ -46,10 +46,8 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callab
 
     class Announcer(event.Listener):
         def on_start(self, started: event.Event) -> None:
-            global _announce
-            announce, _announce = _announce, None
-            if announce:
-                announce()
+            if _announce:
+                _announce()
 
         def on_end(self, ended: event.Event) -> None:
             pass

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import os
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, get_args
 
 from syncline.errors import InputError
 
@@ -60,6 +62,26 @@ class Options:
                 )
         if self.threads is not None and self.threads < 1:
             raise InputError("bad_option", "The number of threads must be 1 or more.")
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Options:
+        """From a caller's keyword arguments, with the checks that need no file or model."""
+        if unknown := values.keys() - {each.name for each in fields(cls)}:
+            raise InputError(
+                "bad_option", f"Unknown option {min(unknown)!r}. See syncline.Options for the list."
+            )
+        options = cls(**values)
+        if isinstance(options.model, os.PathLike):
+            options = replace(options, model=os.fspath(options.model))
+        if options.language:
+            from syncline.text.language import chosen_language
+
+            chosen_language(options.language)
+        try:
+            codecs.lookup(options.encoding or "utf-8")
+        except LookupError:
+            raise InputError("bad_option", f"Unknown encoding {options.encoding!r}: try utf-8.") from None
+        return options
 
 
 def usable_cores() -> int:

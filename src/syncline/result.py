@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Status = Literal["aligned", "estimated", "unspoken"]
 
 # Below this confidence a word is worth checking by ear.
 DOUBTFUL = 0.5
+# Other programs round what they save, so stored times may disagree by this many seconds.
+ROUNDING = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +75,23 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class Notice:
+    """Something the user should know about a usable result. It names files, but never their folders."""
+
+    reason: str
+    message: str
+    start: float | None = None
+    end: float | None = None
+    # An index into the result's lines.
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Alignment:
     lines: tuple[Line, ...]
     duration: float
-    audio_path: str | None = None
+    # Absolute, or from the current folder. Where the recording lies is no part of what was found.
+    audio_path: str | None = field(default=None, compare=False)
     language: str | None = None
     models: tuple[str, ...] = ()
     # Stretches of speech that the text does not cover.
@@ -86,6 +101,9 @@ class Alignment:
     # The file's audio track that was aligned, where the caller chose one.
     audio_track: int | None = None
     source: Source | None = None
+    notices: tuple[Notice, ...] = ()
+    # Tells the recording from another of the same name.
+    audio_digest: str | None = field(default=None, compare=False)
 
     @property
     def words(self) -> list[Word]:

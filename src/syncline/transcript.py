@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from syncline.result import Source, Span
+from syncline.result import Notice, Source, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,9 @@ class Transcript:
     lyrics: bool = False
     # Speakers have tiers of their own and may talk at once.
     tiers: bool = False
+    # The language that the file states, as it names it.
+    language: str | None = None
+    notices: tuple[Notice, ...] = ()
 
     @classmethod
     def from_text(cls, text: str) -> Transcript:

@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 from syncline.acoustic import store
 from syncline.acoustic.graphs import cache, convolutions
 from syncline.acoustic.graphs.int8 import quantise
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
 
 LARGE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer", "conv_bias": True}
 LAYOUTS = {
@@ -127,15 +127,18 @@ def test_a_graph_is_built_once_and_again_when_the_weights_change(numpy_checkpoin
 
 def test_an_unwritable_home_only_costs_time(numpy_checkpoint, noise, home):
     home.write_text("a file where the folder should be")
-    with pytest.warns(SynclineWarning, match="SYNCLINE_HOME"):
-        assert scores(numpy_checkpoint(), noise(4000)).shape == (12, 29)
+    model = store.load_model(str(numpy_checkpoint()))
+    assert model.scores(noise(4000)).shape == (12, 29)
+    assert "SYNCLINE_HOME" in model.notices[0].message
 
 
 def test_missing_weights_are_named_on_every_load(numpy_checkpoint, noise):
     folder = numpy_checkpoint(without=["encoder.layer_norm.bias"])
     for _ in range(2):
-        with pytest.warns(SynclineWarning, match="encoder.layer_norm.bias"):
-            scores(folder, noise(4000))
+        store._loaded.clear()
+        model = store.load_model(str(folder))
+        model.scores(noise(4000))
+        assert "encoder.layer_norm.bias" in model.notices[0].message
 
 
 def test_a_checkpoint_with_no_ctc_head_is_refused(numpy_checkpoint, noise):
@@ -193,8 +196,8 @@ def test_a_ready_graph_loads_in_both_precisions(opset, tmp_path, noise):
     assert 1e-4 < error(scores(folder, noise(3200)), expected) < 0.03
     model = store.load_model(str(folder))
     assert (model.sample_rate, model.hop, model.blank, model.separator) == (8000, 160, 0, None)
-    with pytest.warns(SynclineWarning, match="runs on the CPU"):
-        assert len(store.load_model(str(folder), device="cuda").scores(noise(3200))) == 20
+    model = store.load_model(str(folder), device="cuda")
+    assert len(model.scores(noise(3200))) == 20 and "runs on the CPU" in model.notices[0].message
 
 
 def test_an_exported_wav2vec2_agrees_with_transformers(torch_checkpoint, reference, noise):

@@ -25,6 +25,8 @@ class Hub(BaseHTTPRequestHandler):
         hub.requests.append((self.command, self.path))
         if "nobody/" in self.path:
             status, body, headers = 404, b"", {"X-Error-Code": "RepoNotFound"}
+        elif "forbidden/" in self.path:
+            status, body = 403, b""
         elif self.path.startswith("/api/"):
             siblings = [{"rfilename": name} for name in hub.files]
             card = {"license": "mit", "language": ["sv"]}
@@ -167,6 +169,11 @@ def test_a_repository_that_is_no_ctc_model_is_refused_before_its_weights(hub):
     with pytest.raises(InputError, match="no vocab.json"):
         store.pull("someone/model")
     assert len(hub.requests) == 1
+
+
+def test_a_refusal_is_not_blamed_on_the_connection():
+    with pytest.raises(InputError, match=r"refused access \(403\). Check HF_TOKEN"):
+        store.pull("forbidden/model")
 
 
 def test_an_absent_repository_is_an_unknown_model():

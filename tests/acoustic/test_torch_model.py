@@ -1,5 +1,4 @@
 import json
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,7 +6,7 @@ import pytest
 
 from syncline.acoustic import store
 from syncline.acoustic.checkpoint import read_checkpoint
-from syncline.errors import AlignmentError, InputError, SynclineWarning
+from syncline.errors import AlignmentError, InputError
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -93,11 +92,13 @@ def test_out_of_memory_halves_batches_and_fails_only_for_one_window(torch_checkp
 
 def test_only_weights_that_matter_are_warned_of(numpy_checkpoint, noise):
     # Like many real checkpoints, these lack `masked_spec_embed`.
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", SynclineWarning)
-        load(numpy_checkpoint("whole")).scores(noise(4000))
-    with pytest.warns(SynclineWarning, match="encoder.layer_norm.bias"):
-        load(numpy_checkpoint(without=["encoder.layer_norm.bias"])).scores(noise(4000))
+    whole, lacking = (
+        load(numpy_checkpoint("whole")),
+        load(numpy_checkpoint(without=["encoder.layer_norm.bias"])),
+    )
+    for model in (whole, lacking):
+        model.scores(noise(4000))
+    assert not whole.notices and "encoder.layer_norm.bias" in lacking.notices[0].message
 
 
 def test_the_oldest_bin_format_goes_to_pytorch(torch_checkpoint, reference, noise):

@@ -10,7 +10,7 @@ import pytest
 import syncline
 from syncline.acoustic import store
 from syncline.audio import open_recording
-from syncline.formats import json_format
+from syncline.formats import json_reader, json_writer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RATE = 16000
@@ -44,7 +44,7 @@ def check_invariants(result):
     for gap in result.gaps:
         assert 0 <= gap.start < gap.end <= result.duration
         assert not any(word.start < gap.end and gap.start < word.end for word in timed)
-    loaded = json_format.from_dict(json_format.to_dict(result))
+    loaded = json_reader.from_dict(json_writer.to_dict(result))
     assert [(w.text, w.status) for w in loaded.words] == [(w.text, w.status) for w in result.words]
     return result
 

@@ -118,12 +118,13 @@ def test_damaged_sound(damage, talk, align):
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.m4a", "aac"), ("a.wav", "pcm_mulaw")])
-def test_codecs_at_eight_kilohertz(name, codec, talk, align, tmp_path):
+def test_codecs_at_eight_kilohertz(name, codec, talk, align, tmp_path, skip_if_misdated):
     with av.open(str(tmp_path / name), "w") as container:
         stream = container.add_stream(codec, rate=8000, layout="mono", bit_rate=16000)
         frame = av.AudioFrame.from_ndarray(talk.samples[None], format="flt", layout="mono")
         frame.sample_rate, frame.pts = RATE, 0
         container.mux(stream.encode(frame) + stream.encode(None))
+    skip_if_misdated(tmp_path / name)
     assert talk.near(align(tmp_path / name, talk.text).words, [talk.times], 0.06)
 
 

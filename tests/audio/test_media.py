@@ -6,7 +6,7 @@ import pytest
 
 from syncline.audio import media, open_recording
 from syncline.audio.timeline import Clock, join, place
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
 
 
 def refusal(source, **options):
@@ -104,8 +104,17 @@ def test_quiet_float_audio_keeps_its_detail(studio):
 def test_nan_in_a_file_is_silence(studio):
     sound = studio.sound([0.5])
     sound[[100, 24500]] = np.nan, np.inf
-    with pytest.warns(SynclineWarning, match="2 NaN"):
-        assert studio.find(studio.write("a.wav", sound, codec="pcm_f32le")) == [0.5]
+    path = studio.write("a.wav", sound, codec="pcm_f32le")
+    assert studio.find(path) == [0.5]
+    with open_recording(path) as recording:
+        assert "2 NaN" in recording.notices[0].message
+
+
+def test_tags_in_a_legacy_encoding_stop_nothing(studio):
+    path = studio.write("a.wav", studio.sound([0.5]), codec="pcm_s16le")
+    tag = b"LIST\x12\0\0\0INFOINAM\6\0\0\0caf\xe9\0\0"
+    path.write_bytes(path.read_bytes().replace(b"data", tag + b"data", 1))
+    assert studio.find(path) == [0.5]
 
 
 @pytest.mark.usefixtures("both_decoders")

@@ -12,7 +12,7 @@ import pytest
 from syncline.audio import Recording, open_recording, wav_bytes
 from syncline.audio import recording as recording_module
 from syncline.audio.source import Block
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
 
 NOISE = np.random.default_rng(0).uniform(-0.9, 0.9, 16000).astype("f4")
 
@@ -77,7 +77,8 @@ def test_bad_arrays(array, rate, reason):
 def test_nan_is_silence_and_the_callers_array_is_untouched():
     array = NOISE.copy()
     array[5] = np.nan
-    with pytest.warns(SynclineWarning, match="NaN"), open_recording(array, sample_rate=16000) as recording:
+    with open_recording(array, sample_rate=16000) as recording:
+        assert "1 NaN" in recording.notices[0].message
         assert list(recording.read(4, 7)) == [NOISE[4], 0, NOISE[6]]
     assert np.isnan(array[5])
 

@@ -1,11 +1,9 @@
-import warnings
-
 import av
 import numpy as np
 import pytest
 
 from syncline.audio import open_recording
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("both_decoders")
 
@@ -36,8 +34,9 @@ def near(*times, within=0.0011):
         ("a.mp4", "libopus", 48000),
     ],
 )
-def test_encoder_delay_shifts_nothing(studio, name, codec, rate):
+def test_encoder_delay_shifts_nothing(studio, skip_if_misdated, name, codec, rate):
     path = studio.write(name, studio.sound([0.5, 2.9], rate=rate), codec=codec, rate=rate)
+    skip_if_misdated(path)
     assert studio.find(path) == near(0.5, 2.9)
     with open_recording(path) as recording:
         assert recording.duration == pytest.approx(3, abs=0.03)
@@ -79,8 +78,9 @@ def test_damaged_packets_shift_nothing_and_are_reported(studio):
         return packet
 
     path = studio.write("a.m4a", studio.sound([0.5, 4.5], 5), codec="aac", edit=damage)
-    with pytest.warns(SynclineWarning, match="damaged"):
-        assert studio.find(path) == near(0.5, 4.5)
+    assert studio.find(path) == near(0.5, 4.5)
+    with open_recording(path) as recording:
+        assert recording.notices[0].message.startswith("a.m4a is damaged")
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.opus", "libopus"), ("a.ts", "aac")])
@@ -90,8 +90,7 @@ def test_overwritten_bytes_shift_nothing(studio, name, codec):
     data = bytearray(path.read_bytes())
     data[len(data) // 2 : len(data) // 2 + 1500] = bytes(1500)
     path.write_bytes(data)
-    with warnings.catch_warnings(action="ignore"):
-        assert studio.find(path) == near(*clean)
+    assert studio.find(path) == near(*clean)
 
 
 @pytest.mark.parametrize(
@@ -101,8 +100,7 @@ def test_overwritten_bytes_shift_nothing(studio, name, codec):
 def test_a_truncated_file_gives_what_it_has(studio, name, codec):
     path = studio.write(name, studio.sound([0.5, 5.5], 6), codec=codec)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with warnings.catch_warnings(action="ignore"):
-        assert studio.find(path) == near(0.5)
+    assert studio.find(path) == near(0.5)
 
 
 @pytest.mark.parametrize(("rate", "layout"), [(22050, "mono"), (48000, "stereo"), (48000, "mono")])
@@ -112,9 +110,8 @@ def test_files_joined_end_to_end_may_change_format_and_clock(studio, rate, layou
     second = studio.write("b.ts", sound, codec="mp2", rate=rate, layout=layout)
     expected = [*studio.find(first), 4.8 + studio.find(second)[0]]
     first.write_bytes(first.read_bytes() + second.read_bytes())
-    with warnings.catch_warnings(action="ignore"):
-        # FFmpeg gives the first frame after a change of rate the old rate.
-        assert studio.find(first) == near(*expected, within=0.0011 if rate == 48000 else 0.03)
+    # FFmpeg gives the first frame after a change of rate the old rate.
+    assert studio.find(first) == near(*expected, within=0.0011 if rate == 48000 else 0.03)
 
 
 def test_a_broadcast_that_restarts_its_clock_goes_straight_on(studio):

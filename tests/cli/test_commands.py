@@ -227,11 +227,11 @@ def test_the_table_shows_text_as_text():
 
 def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file():
     script = """if True:
-        import time, syncline.cli, syncline.formats
+        import time, syncline.cli, syncline.files
         class Slow:
             def __init__(self, **options): pass
             def align(self, audio, text, progress):
-                with syncline.formats.atomic_path("talk.json") as partial:
+                with syncline.files.atomic_path("talk.json") as partial:
                     partial.write_text("half")
                     progress("listening", 1, 4)
                     time.sleep(60)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from syncline.audio import wav_bytes
+from syncline.corpus import executors
 
 
 @pytest.fixture
@@ -17,3 +18,9 @@ def add_clip():
         return path
 
     return add
+
+
+@pytest.fixture
+def in_threads(monkeypatch):
+    """Spares each run its workers' start-up, where the test is not about them."""
+    monkeypatch.setattr(executors, "process_pool", lambda workers, threads: executors.thread_pool(workers))

@@ -7,26 +7,18 @@ import subprocess
 import sys
 import threading
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import syncline
-from syncline.audio import wav_bytes
-from syncline.corpus import REPORT_NAME, align_corpus, executors
-from syncline.corpus.ledger import JOURNAL_NAME
+from syncline.corpus import REPORT_NAME, align_corpus
+from syncline.corpus.journal import JOURNAL_NAME
 from syncline.errors import InputError
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 pytestmark = pytest.mark.filterwarnings("ignore::syncline.SynclineWarning")
-
-
-@pytest.fixture
-def in_threads(monkeypatch):
-    """Spares each run its workers' start-up, where the test is not about them."""
-    monkeypatch.setattr(executors, "in_processes", lambda *arguments: executors.in_threads(*arguments[:3]))
 
 
 def run(source, output, **options):
@@ -68,8 +60,8 @@ def test_results_are_those_of_align_and_the_worst_is_reported_first(tmp_path):
         shutil.copy(EXAMPLES / "talk.opus", tmp_path / f"{name}.opus")
         (tmp_path / f"{name}.txt").write_text(content)
     assert set(run(tmp_path, tmp_path / "out", model="auto", workers=2).values()) == {"aligned"}
-    syncline.align(tmp_path / "c.opus", text).save(tmp_path / "alone.json")
-    assert (tmp_path / "out/c.json").read_text() == (tmp_path / "alone.json").read_text()
+    syncline.align(tmp_path / "c.opus", text).save(tmp_path / "out/alone.json")
+    assert (tmp_path / "out/c.json").read_text() == (tmp_path / "out/alone.json").read_text()
     worst = json.loads((tmp_path / "out" / REPORT_NAME).read_text().splitlines()[0])
     assert worst["name"] == "b" and worst["skipped"] > 0
 
@@ -79,13 +71,13 @@ def test_manifest_rows(tmp_path, add_clip, in_threads):
         add_clip(tmp_path / name)
     source = manifest(
         tmp_path / "set/manifest.jsonl",
-        {"audio_filepath": "a.wav", "text": "bir iki", "language": "tr"},
+        {"audio_filepath": "a.wav", "text": "bir iki", "lang": "tr"},
         {"audio_filepath": str(tmp_path / "set/sub/b.wav"), "text_filepath": "sub/b.txt"},
         {"audio_filepath": "../elsewhere/c.wav", "text": "notes.txt"},
         "",
         "{not json",
         {"audio_filepath": "a.wav"},
-        {"audio_filepath": "a.wav", "text": "one", "offset": 0.5},
+        {"audio_filepath": "a.wav", "text": "one", "offset": "soon"},
         {"audio_filepath": "gone.wav", "text": "one"},
     )
     bad = {f"manifest.jsonl:{line}": "bad_manifest" for line in (5, 6, 7)}
@@ -101,27 +93,21 @@ def test_without_an_output_folder_outcomes_hold_the_alignments(tmp_path, add_cli
     assert files(tmp_path) == ["a.txt", "a.wav"]
 
 
-def test_threads_share_a_callers_model_and_keep_their_warnings_apart(tmp_path, add_clip):
+def test_threads_share_a_callers_model_and_keep_their_notices_apart(tmp_path, add_clip):
     together = threading.Barrier(4, timeout=60)
 
-    class Complaining:
+    class Waiting:
         sample_rate, hop, vocabulary, blank, separator = 16000, 320, ["-", "a"], 0, None
 
         def scores(self, samples):
             together.wait()
-            warnings.warn(f"heard {len(samples) // 1600}", syncline.SynclineWarning, stacklevel=1)
-            together.wait()
             return np.zeros((len(samples) // self.hop, 2), np.float32)
 
-    for tenths in range(5, 9):
-        add_clip(tmp_path / f"{tenths}.wav", "a").write_bytes(
-            wav_bytes(np.sin(np.arange(1600 * tenths)), 16000)
-        )
-    outcomes = align_corpus(
-        tmp_path, model=Complaining(), refine="none", skip=False, workers=4, language="en"
-    )
-    heard = {each.name: [line for line in each.warnings if "heard " in line] for each in outcomes}
-    assert heard == {name: [f"heard {name}"] for name in "5678"}
+    for name in "5678":
+        add_clip(tmp_path / f"{name}.wav", "[00:00.00]a\nstray", ".lrc")
+    outcomes = align_corpus(tmp_path, model=Waiting(), refine="none", skip=False, workers=4, language="en")
+    heard = {each.name: [line[:5] for line in each.warnings if "no stamp" in line] for each in outcomes}
+    assert heard == {name: [f"{name}.lrc"] for name in "5678"}
 
 
 def test_only_what_is_missing_or_changed_is_done_again(tmp_path, add_clip, in_threads):
@@ -147,7 +133,8 @@ def test_only_what_is_missing_or_changed_is_done_again(tmp_path, add_clip, in_th
     assert redone(formats=["json", "srt"]) == "abcde"
     assert (out / "d.json").read_text() == "corrected by hand"
     assert redone(formats=["srt"], writer={"layout": "words"}) == "abcde"
-    assert redone(chars=True) == "abcde"
+    assert redone(writer={"layout": "words"}) == ""
+    assert redone(chars=True) == "abce"
     assert redone(chars=True) == ""
 
 

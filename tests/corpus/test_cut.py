@@ -54,7 +54,7 @@ def texts(*lines, **options):
 def saved(folder, *lines, name="talk"):
     alignment, samples = spoken(*lines)
     (folder / f"{name}.wav").write_bytes(wav_bytes(samples, RATE))
-    replace(alignment, audio_path=f"{name}.wav").save(folder / f"{name}.json")
+    replace(alignment, audio_path=str(folder / f"{name}.wav")).save(folder / f"{name}.json")
     return folder / f"{name}.json"
 
 
@@ -150,3 +150,12 @@ def test_the_wrong_recording_is_refused_and_stops_no_other(tmp_path):
     (tmp_path / "b.wav").unlink()
     with pytest.warns(SynclineWarning, match="b.wav"):
         assert cut(tmp_path, tmp_path / "set").clips == 1
+
+
+def test_spoken_forms_keep_their_punctuation():
+    alignment, samples = spoken('Dr. Lee paid "$5," (50%) in 1962.')
+    readings = {"Dr.": "doctor", '"$5,"': "five dollars", "(50%)": "fifty percent", "1962.": "sixty two"}
+    [line] = alignment.lines
+    words = tuple(replace(word, spoken=readings.get(word.text)) for word in line.words)
+    [clip] = segments(replace(alignment, lines=(replace(line, words=words),)), samples, sample_rate=RATE)
+    assert clip.spoken == 'doctor Lee paid "five dollars," (fifty percent) in sixty two.'

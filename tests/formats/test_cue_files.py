@@ -141,8 +141,8 @@ def test_a_malformed_file_names_its_line(read, suffix, old, new, line):
 
 @pytest.mark.parametrize(("suffix", "line"), [(".vtt", 20), (".lrc", 7)])
 def test_text_outside_any_cue_is_reported(read, suffix, line):
-    with pytest.warns(SynclineWarning, match=f"line {line}:"):
-        read(SAMPLES[suffix] + "\nstray words\n", suffix)
+    [notice] = read(SAMPLES[suffix] + "\nstray words\n", suffix).notices
+    assert notice.message.startswith(f"text{suffix}, line {line}:")
 
 
 def test_retimed_srt_differs_only_in_its_times(read, speak, render):

@@ -169,3 +169,42 @@ def test_bad_options_leave_no_file(speak, tmp_path, options):
 def test_a_result_whose_line_was_corrected_can_be_aligned_again(read, speak):
     edited = formats.render(speak("Helo there"), "json").replace("Helo there", "Hello there")
     assert texts(read(edited, ".json")) == ["Hello there"]
+
+
+def test_the_language_settles_a_short_legacy_text_and_the_guess_is_named(read):
+    transcript = read("Bir diğer sorun ise İnternet.".encode("cp1254"), ".txt", language="tr")
+    assert texts(transcript) == ["Bir diğer sorun ise İnternet."]
+    assert "1254, which gives 'diğer'" in transcript.notices[0].message
+    for data in ("diğer".encode(), "diğer".encode("utf-16"), b"plain"):
+        assert not read(data, ".txt", language="tr").notices
+    assert texts(read("łódź".encode("iso8859-2"), ".txt", encoding="iso8859-2")) == ["łódź"]
+
+
+@pytest.mark.parametrize(
+    ("content", "suffix", "kind"),
+    [
+        (b"PK\3\4\0\0", ".docx", "Word"),
+        (b"PK\3\4\0\0", ".epub", "EPUB"),
+        (b"%PDF-1.4\n1 0 obj", ".txt", "PDF"),
+    ],
+)
+def test_a_document_is_called_what_it_is(read, content, suffix, kind):
+    with pytest.raises(InputError, match=f"{kind}.*Save it as plain text") as caught:
+        read(content, suffix)
+    assert "swapped" not in str(caught.value)
+
+
+@pytest.mark.parametrize("suffix", [".json", ".txt"])
+def test_a_split_letter_spoils_no_other(read, suffix):
+    content = b'{"transcription": [{"text": "se\xc3\xb1or \xe2\x80\x94", "tokens": [{"text": "\xc3"}]}, '
+    content += b'{"text": "caf\xc3"}, {"text": "\xa9 noir"}, {"text": "a\xc3"}]}'
+    transcript = read(content, suffix)
+    assert texts(transcript) == ["señor —", "café", "noir", "a\ufffd"]
+    assert [(notice.reason, notice.line) for notice in transcript.notices] == [("broken_letters", 3)]
+
+
+def test_json_in_a_legacy_encoding_is_not_guessed_at(read):
+    with pytest.raises(InputError, match="not UTF-8"):
+        read('{"text": "señor"}'.encode("cp1252"), ".json")
+    assert texts(read('{"text": "señor"}'.encode("cp1252"), ".json", encoding="cp1252")) == ["señor"]
+    assert texts(read('{"text": "señor"}'.encode("utf-16"), ".json")) == ["señor"]

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from syncline import formats
 from syncline.errors import InputError
-from syncline.formats.json_format import from_dict, to_dict
-from syncline.result import Alignment, Line, Sound, Source, Span, Word
+from syncline.formats.json_reader import from_dict
+from syncline.formats.json_writer import to_dict
+from syncline.result import Alignment, Line, Notice, Sound, Source, Span, Word
 
 FULL = Alignment(
     (
@@ -51,6 +52,7 @@ FULL = Alignment(
     lyrics=True,
     audio_track=0,
     source=Source("srt", "1\n"),
+    notices=(Notice("partly_aligned", "Some words.", 0.5, 0.9, 0), Notice("damaged_audio", "Cut short.")),
 )
 
 
@@ -76,18 +78,18 @@ def test_offsets_are_found_again_when_missing_or_stale():
 @pytest.mark.parametrize(
     ("word", "key", "value", "message"),
     [
-        (1, "start", "soon", r"lines\[0\].words\[1\].start must be a number"),
-        (1, "start", float("nan"), "must be a number"),
+        (1, "start", "soon", r"lines\[0\].words\[1\].start: Expected float"),
+        (1, "start", float("nan"), "start: Expected float >= 0"),
         (1, "start", 0.4, "before the start"),
         (2, "start", 0.2, "before the end of the word before"),
-        (2, "end", 5, "from 0 to 2"),
+        (2, "end", 5, "up to 2"),
         (2, "end", 0.5, "after the start"),
         (0, "start", 0.0, "must be null"),
-        (1, "status", "fine", "aligned, estimated, unspoken"),
+        (1, "status", "fine", "status: Invalid enum value 'fine'"),
         (1, "text", "1907", "not in its line's text"),
         (1, "text", "19 06", "without whitespace"),
-        (1, "confidence", 7, "from 0 to 1"),
-        (1, "phones", [{"text": "N"}], r"phones\[0\].start is missing"),
+        (1, "confidence", 7, "confidence: Expected float <= 1"),
+        (1, "phones", [{"text": "N"}], r"phones\[0\]: Object missing required field start"),
     ],
 )
 def test_a_wrong_value_is_named(word, key, value, message):

@@ -1,7 +1,4 @@
-import pytest
-
 from syncline import formats
-from syncline.errors import SynclineWarning
 
 CUES = [
     ("00.030", "02.389", " \nhello<00:00:00.539><c> there</c>"),
@@ -19,8 +16,9 @@ def write_vtt(path, cues):
 
 
 def test_each_scrolling_row_is_read_once(tmp_path):
-    with pytest.warns(SynclineWarning, match="scrolling"):
-        lines = formats.read_transcript(write_vtt(tmp_path / "a.vtt", CUES)).lines
+    transcript = formats.read_transcript(write_vtt(tmp_path / "a.vtt", CUES))
+    lines = transcript.lines
+    assert [notice.reason for notice in transcript.notices] == ["scrolling_captions"]
     assert [(line.text, line.cue.start) for line in lines] == [
         ("hello there", 0.03),
         ("hello there", 2.399),

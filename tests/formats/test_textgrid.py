@@ -74,8 +74,8 @@ def test_a_tier_that_is_passed_over_is_reported(tmp_path):
     path = grid(
         tmp_path / "a.TextGrid", {"word": [(0, 1, "hi")], "phrase": [(0, 1, "Hi!")], "tones": [(0, 1, "H*")]}
     )
-    with pytest.warns(SynclineWarning, match="'tones'"):
-        assert summary(formats.read_transcript(path)) == [(None, "Hi!", 0, 1)]
+    assert summary(formats.read_transcript(path)) == [(None, "Hi!", 0, 1)]
+    assert "'tones'" in formats.read_transcript(path).notices[0].message
     with pytest.raises(InputError, match="no tier called 'phones'"):
         read_reference(path, "phones")
 

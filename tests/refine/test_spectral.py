@@ -50,7 +50,7 @@ def reference(samples, rate, spans, options):
     times = [-np.inf, *np.ravel(spans), np.inf]
     results = [boundary(times[i], times[i - 1 if i % 2 else i + 1]) for i in range(1, len(times) - 1)]
     results = np.reshape(results, (-1, 2, 2))
-    return results[..., 0], results[..., 1].any(axis=1)
+    return results[..., 0], results[..., 1].all(axis=1)
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
@@ -76,7 +76,9 @@ def test_agrees_with_a_plain_loop(rate, options, monkeypatch):
 def test_neighbours_meet_in_the_quiet():
     times, refined = refine(noise(2, [(1.05, 1.08)]), [[0.5, 0.8], [1.1, 1.5]])
     assert times[0, 1] == times[1, 0] == pytest.approx(1.065, abs=0.01)
-    assert refined.all()
+    # Their outer edges found no quiet.
+    assert not refined.any()
+    assert list(refine(noise(2, [(0.45, 0.48), (1.05, 1.08)]), [[0.5, 0.8], [1.1, 1.5]])[1]) == [True, False]
 
 
 def test_with_no_quiet_frame_they_meet_at_the_midpoint():

@@ -25,18 +25,18 @@ def test_the_embedded_sound_and_peaks_keep_the_timeline(alignment, tmp_path):
 
 
 def test_the_same_result_gives_the_same_page(alignment):
-    assert review.render(alignment) == review.render(alignment)
+    assert formats.render(alignment, "html") == formats.render(alignment, "html")
 
 
 @pytest.mark.parametrize("path", [None, "moved.wav"])
 def test_missing_audio_is_a_warning(alignment, path):
     with pytest.warns(SynclineWarning, match="no sound"):
-        assert not embedded(review.render(replace(alignment, audio_path=path)), "sound")
+        assert not embedded(formats.render(replace(alignment, audio_path=path), "html"), "sound")
 
 
-def test_another_recording_under_the_same_name_is_a_warning(alignment):
+def test_another_recording_under_the_same_name_is_not_embedded(alignment):
     with pytest.warns(SynclineWarning, match="same recording"):
-        review.render(replace(alignment, duration=20.0))
+        assert not embedded(formats.render(replace(alignment, duration=20.0), "html"), "sound")
 
 
 def test_a_notebook_gets_only_the_start(alignment, monkeypatch):

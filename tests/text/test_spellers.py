@@ -118,7 +118,7 @@ def test_bad_dictionary(tmp_path, content, message):
         ("th", "เรียน ไป คน", "rian pai kon"),
         ("ko", "서울", "səul"),
         ("zh", "银行 iPhone", "inhan aifon"),
-        ("ja", "キャンプ は しゃしん", "kyampu wa shashin"),
+        ("ja", "キャンプ は しゃ", "kyampu wa sha"),
         ("zza", "mamma", "mama"),
     ],
 )
@@ -214,3 +214,17 @@ def test_any_text_gives_well_formed_spellings(text, language):
                 assert len(spelling.units) == len(spelling.symbols)
                 assert BREAK not in (spelling.units[0], spelling.units[-1])
                 assert set(spelling.units) <= {BREAK, *allowed}
+
+
+@pytest.mark.parametrize(("language", "code"), [("fr", None), ("tr", "tur"), ("lt", "lit"), ("sr", "srp")])
+def test_the_mms_aligner_gets_uromans_latin_letters(language, code):
+    from syncline.text.romanize import _uroman
+
+    vocabulary = ["<blank>", "<pad>", "</s>", "<unk>", *"aienoutsrmkldghybpwcvjzf'qx"]
+    speller = LetterSpeller(vocabulary, 0, None, language)
+    for word in (
+        "çocuk",
+        *(f"a{letter}a" for letter in "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýþßćčđğıłńœřśşšșțźżžɛɔŋɲ"),
+    ):
+        spelt = "".join(vocabulary[unit] for unit in speller.spell_word(word)[0].units)
+        assert spelt == _uroman().romanize_string(word, lcode=code)

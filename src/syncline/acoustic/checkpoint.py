@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import warnings
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.errors import InputError, SynclineError, SynclineWarning
+from syncline.errors import InputError, SynclineError
+from syncline.result import Notice
 
 SETTINGS_FILES = (
     "config.json",
@@ -137,17 +137,16 @@ def unreadable(
         raise InputError("bad_model", f"{problem}: {first_line(error)}. {cure}") from error
 
 
-def warn_of_missing(name: str, weights: Collection[str]) -> None:
+def missing_weights(name: str, weights: Collection[str]) -> list[Notice]:
     missing = sorted(weight for weight in weights if not weight.endswith(TRAINING_ONLY))
     if "lm_head.weight" in missing:
         raise InputError(
             "bad_model",
             f"{name} is missing lm_head.weight, so it gives no labels. Use a checkpoint fine-tuned for CTC.",
         )
-    if missing:
-        listed = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
-        message = f"{name} is missing weights, so its results may be poor: {listed}."
-        warnings.warn(message, SynclineWarning, stacklevel=2)
+    listed = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
+    message = f"{name} is missing weights, so its results may be poor: {listed}."
+    return [Notice("missing_weights", message)] if missing else []
 
 
 def choose_weights(name: str, files: Collection[str]) -> str:
@@ -193,7 +192,8 @@ def read_checkpoint(name: str, folder: Path, graphs: Path, revision: str | None 
             "preprocessor_config.json"
         )
         return Checkpoint(
-            name=name,
+            # Results carry the name, and say nothing of the user's folders.
+            name=folder.name if Path(name).is_absolute() else name,
             folder=folder,
             graphs=graphs,
             revision=revision,

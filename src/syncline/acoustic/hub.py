@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import shutil
 from collections.abc import Callable, Iterator
@@ -138,6 +139,18 @@ def _hub_errors(source: str) -> Iterator[None]:
         )
         raise InputError("unknown_model", message, model=source) from error
     except Exception as error:
-        # The Hub's client lets through the errors of whichever HTTP and transfer libraries it is using.
-        message = f"Cannot download {source}: {first_line(error)}. Check the connection and free space."
-        raise InputError("download_failed", message, model=source) from error
+        raise InputError(
+            "download_failed", f"Cannot download {source}: {_why(error)}", model=source
+        ) from error
+
+
+def _why(error: Exception) -> str:
+    """The Hub's client lets through, or wraps, the errors of the HTTP and transfer libraries it uses."""
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    status = next((response.status_code for response in responses if response is not None), None)
+    if status in (401, 403):
+        return f"the Hub or its mirror refused access ({status}). Check HF_TOKEN and HF_ENDPOINT."
+    if status:
+        return f"the Hub answered with the error {status}. Check the name, or try again later."
+    is_disk = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES, errno.EROFS)
+    return f"{first_line(error)}. {'Free space or set SYNCLINE_HOME' if is_disk else 'Check the connection'}."

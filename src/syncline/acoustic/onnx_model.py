@@ -18,7 +18,8 @@ class OnnxModel(PretrainedModel):
 
     def _load(self) -> Scorer:
         checkpoint = self.checkpoint
-        graph = graph_for(checkpoint, self.precision)
+        graph, notices = graph_for(checkpoint, self.precision)
+        self.notices += notices
         with unreadable(graph.parent):
             session = open_session(graph, optimise=checkpoint.is_ready_graph)
         inputs = {value.name: value.type for value in session.get_inputs()}

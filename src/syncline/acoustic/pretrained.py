@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from syncline.acoustic.checkpoint import Checkpoint
+from syncline.result import Notice
 
 Scorer = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 # Eight seconds in all. Attention's cost grows with a window and the overlap's shrinks, and their sum is
@@ -29,6 +30,8 @@ class PretrainedModel(ABC):
         self.vocabulary = checkpoint.vocabulary
         self.blank = checkpoint.blank
         self.separator = checkpoint.separator
+        # Complete once it has scored.
+        self.notices: list[Notice] = []
         self._scorer: Scorer | None = None
         self._loading = threading.Lock()
 

@@ -11,7 +11,6 @@ import os
 import re
 import shutil
 import threading
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -21,7 +20,8 @@ from urllib.parse import quote
 
 from syncline.acoustic.catalogue import CATALOGUE, ModelInfo
 from syncline.acoustic.home import home, locked, staged, staging_folder, unwritable
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
+from syncline.result import Notice
 
 if TYPE_CHECKING:
     from syncline.acoustic.checkpoint import Checkpoint
@@ -86,8 +86,13 @@ def _read(name: str, place: _Place) -> Checkpoint:
 
 def check_name(name: str) -> None:
     """Raise InputError unless `name` could be a model. Uses no network."""
-    if name not in PACKAGED and (place := _locate(name)).source is None:
-        _read(name, place)
+    if folder_of(name):
+        _read(name, _locate(name))
+
+
+def folder_of(name: str) -> Path | None:
+    """Where a model is, if the name is a folder of the user's."""
+    return place.folder if name not in PACKAGED and (place := _locate(name)).source is None else None
 
 
 def is_present(name: str) -> bool:
@@ -219,13 +224,13 @@ def load_model(
 
 def _choose_runtime(checkpoint: Checkpoint, device: str, precision: str) -> PretrainedModel:
     name = checkpoint.name
-    if checkpoint.is_ready_graph and device != "cpu":
-        warnings.warn(f"{name} has only an ONNX graph, so it runs on the CPU.", SynclineWarning, stacklevel=3)
-        device = "cpu"
-    if checkpoint.runs_without_torch and device == "cpu":
+    if checkpoint.is_ready_graph or (checkpoint.runs_without_torch and device == "cpu"):
         from syncline.acoustic.onnx_model import OnnxModel
 
-        return OnnxModel(checkpoint, precision)
+        model = OnnxModel(checkpoint, precision)
+        if device != "cpu":
+            model.notices.append(Notice("cpu_only", f"{name} has only an ONNX graph, so it runs on the CPU."))
+        return model
     if not (find_spec("torch") and find_spec("transformers")):
         needy = name if device == "cpu" else f"The device {device!r}"
         raise InputError(

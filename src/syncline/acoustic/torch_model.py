@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from syncline.acoustic.batching import Batcher
-from syncline.acoustic.checkpoint import Checkpoint, at_least, first_line, unreadable, warn_of_missing
+from syncline.acoustic.checkpoint import Checkpoint, at_least, first_line, missing_weights, unreadable
 from syncline.acoustic.pretrained import PretrainedModel, Scorer
 from syncline.acoustic.torch_layers import prepare_for_padding
 from syncline.errors import AlignmentError, InputError
@@ -46,7 +46,8 @@ class TorchModel(PretrainedModel):
     def _load(self) -> Scorer:
         checkpoint, config = self.checkpoint, self.checkpoint.config
         with unreadable(checkpoint.folder), _quiet_transformers():
-            self._network = _load_network(checkpoint)
+            self._network, missing = _load_network(checkpoint)
+            self.notices += missing_weights(self.name, missing)
             extractor = None if "conv_stride" in config else _load_extractor(checkpoint)
         pads = config["model_type"] in PADDABLE and not (
             config.get("add_adapter") or config.get("conv_pos_batch_norm")
@@ -117,7 +118,8 @@ class TorchModel(PretrainedModel):
         return tensor.to(self.dtype) if tensor.is_floating_point() else tensor
 
 
-def _load_network(checkpoint: Checkpoint) -> Any:
+def _load_network(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
+    """The network, and the weights that the checkpoint lacks."""
     from transformers import CONFIG_MAPPING, MODEL_FOR_CTC_MAPPING
 
     kind = checkpoint.config["model_type"]
@@ -135,8 +137,7 @@ def _load_network(checkpoint: Checkpoint) -> Any:
         trust_remote_code=False,
         weights_only=True,
     )
-    warn_of_missing(checkpoint.name, report["missing_keys"])
-    return network
+    return network, report["missing_keys"]
 
 
 def _load_extractor(checkpoint: Checkpoint) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from syncline.audio.source import BLOCK_SAMPLES, Block, checked_rate, to_float
 from syncline.errors import InputError
+from syncline.result import Notice
 
 MAX_CHANNELS = 64
 
@@ -31,6 +32,7 @@ class ArraySource:
         self._samples = samples.T if samples.shape[0] > samples.shape[1] else samples
         self.name = "The audio array"
         self.path: str | None = None
+        self.notices: tuple[Notice, ...] = ()
         self.rate = checked_rate(rate)
         self.expected_duration: float | None = self._samples.shape[1] / self.rate
 

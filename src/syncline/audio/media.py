@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import os
 import stat
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,7 +18,8 @@ from av.stream import Discard, Disposition
 from syncline.audio.bulk import Irregular, decode_in_bulk
 from syncline.audio.source import Block, checked_rate
 from syncline.audio.timeline import Clock, join, place
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
+from syncline.result import Notice
 
 # Broadcast formats may restart their clock anywhere; a leap longer than this is no dropout.
 MAX_BROADCAST_GAP = 600.0
@@ -26,6 +27,10 @@ MAX_BROADCAST_GAP = 600.0
 BULK_SECONDS = 10.0
 # Reading gives up after this many failures with no packet between them.
 MAX_READ_FAILURES = 100
+# Tags in a legacy encoding stop PyAV before 19 unless it is told otherwise, and from 19 it cannot be told.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 class MediaSource:
@@ -42,11 +47,11 @@ class MediaSource:
         if self.name.lower().endswith(".wav"):
             # Searching PCM for another format in disguise would take longer than decoding a short clip.
             self._options["max_probe_packets"] = "1"
-        self._warned = False
+        self.notices: tuple[Notice, ...] = ()
         container = self._open()
         try:
             stream = self._choose(container, track)
-            self.rate = checked_rate(stream.sample_rate)
+            self.rate = checked_rate(stream.codec_context.sample_rate)
         except InputError:
             container.close()
             raise
@@ -81,7 +86,7 @@ class MediaSource:
 
     def _open(self) -> InputContainer:
         try:
-            return av.open(self._url, container_options=self._options, metadata_errors="ignore")
+            return av.open(self._url, container_options=self._options, **_LENIENT_TAGS)
         except av.FFmpegError as error:
             raise InputError(
                 "unreadable_audio",
@@ -108,7 +113,7 @@ class MediaSource:
             raise InputError(
                 "no_such_track", f"{self.name} has no audio track {track}: choose from {choices}."
             )
-        if stream.codec_context is None or not stream.sample_rate:
+        if stream.codec_context is None or not stream.codec_context.sample_rate:
             raise InputError(
                 "unreadable_audio",
                 f"FFmpeg cannot decode the audio in {self.name}. Convert it to WAV or FLAC.",
@@ -146,13 +151,9 @@ class MediaSource:
             yield from decode(None)
         except av.FFmpegError:
             damaged += 1
-        if damaged and sound and not self._warned:
-            self._warned = True
-            warnings.warn(
-                f"{self.name} is damaged or cut short: {damaged} of its packets could not be decoded.",
-                SynclineWarning,
-                stacklevel=2,
-            )
+        if damaged and sound:
+            fault = f"is damaged or cut short: {damaged} of its packets could not be decoded."
+            self.notices = (Notice("damaged_audio", f"{Path(self.name).name} {fault}"),)
 
 
 def _check_file(name: str) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import tempfile
 import threading
-import warnings
 from collections.abc import Generator
 from contextlib import closing
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,8 @@ import numpy as np
 from syncline.audio.arrays import ArraySource
 from syncline.audio.mono import to_mono
 from syncline.audio.source import Block, Source, check_duration, checked_rate
-from syncline.errors import InputError, SynclineWarning
+from syncline.errors import InputError
+from syncline.result import Notice
 
 # Samples beyond this go to a temporary file.
 MEMORY_BYTES = 32 << 20
@@ -65,7 +66,7 @@ class Recording:
         fits = (self.expected_duration or 0) * self.rate * SAMPLE_BYTES <= MEMORY_BYTES
         self._spool = tempfile.SpooledTemporaryFile(MEMORY_BYTES if fits else 1)  # noqa: SIM115
         self._changed = threading.Condition()
-        self._written = 0
+        self._written = self._broken = 0
         self._ended = False
         self._error: Exception | None = None
         self._thread: threading.Thread | None = None
@@ -92,6 +93,14 @@ class Recording:
     @property
     def duration(self) -> float:
         return self.length / self.rate
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """What was wrong with the part that has been decoded."""
+        if not self._broken:
+            return self._source.notices
+        fault = f"has {self._broken} NaN or out-of-range samples; they count as silence."
+        return (*self._source.notices, Notice("damaged_audio", f"{Path(self._source.name).name} {fault}"))
 
     def available(self, stop: int) -> int:
         """Wait until `stop` samples exist or the audio has ended, and return min(stop, length)."""
@@ -166,19 +175,12 @@ class Recording:
 
     def _finite(self, blocks: Generator[Block]) -> Generator[Block]:
         """Silence NaN and infinite samples, before a filter spreads them."""
-        broken = 0
         for block in blocks:
             if not (block.samples.min() > -MAX_AMPLITUDE and block.samples.max() < MAX_AMPLITUDE):
                 good = np.abs(block.samples) < MAX_AMPLITUDE
-                broken += good.size - int(np.count_nonzero(good))
+                self._broken += good.size - int(np.count_nonzero(good))
                 block = Block(np.where(good, block.samples, np.float32(0)), block.rate, block.centre)
             yield block
-        if broken and not self._parent:
-            warnings.warn(
-                f"{self._source.name} has {broken} NaN or out-of-range samples; they count as silence.",
-                SynclineWarning,
-                stacklevel=2,
-            )
 
     def _append(self, samples: np.ndarray) -> None:
         try:

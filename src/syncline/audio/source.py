@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from syncline.errors import InputError
+from syncline.result import Notice
 
 MAX_SECONDS = 48 * 3600
 MIN_RATE, MAX_RATE = 1_000, 768_000
@@ -32,6 +33,8 @@ class Source(Protocol):
     path: str | None
     rate: int
     expected_duration: float | None
+    # Complete once the sound has been read to its end.
+    notices: tuple[Notice, ...]
 
     def blocks(self) -> Generator[Block]:
         """The sound from its start; may be called again."""

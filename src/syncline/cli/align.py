@@ -9,9 +9,18 @@ import click
 
 from syncline import formats
 from syncline.cli.models import consent, with_consent
-from syncline.cli.options import PATH, aligner_options, cue_options, quiet_option, spectral_options, take
+from syncline.cli.options import (
+    PATH,
+    aligner_options,
+    audio_option,
+    cue_options,
+    quiet_option,
+    spectral_options,
+    take,
+)
 from syncline.cli.outputs import Outputs, output_options
-from syncline.cli.terminal import ProgressBar, say
+from syncline.cli.terminal import ProgressBar
+from syncline.formats.recordings import with_recording
 from syncline.options import SpectralOptions
 
 
@@ -45,9 +54,7 @@ def align(
     with ProgressBar("Starting", quiet=quiet) as progress:
         from syncline import Aligner, kernels
 
-        kernels.expect_one_job(
-            lambda: None if quiet else say("Compiling the search. This happens only once.")
-        )
+        kernels.expect_one_job(lambda: progress("compiling the search", 0, None))
         offer = consent(progress, given=options.pop("download"), needed=options["model"] != "auto")
         alignment = with_consent(
             lambda: Aligner(**options, offer=offer).align(audio, text, progress=progress), offer
@@ -58,8 +65,11 @@ def align(
 @click.command()
 @click.argument("result", type=PATH)
 @output_options
+@audio_option
 @cue_options
-def convert(result: Path, outputs: tuple[Path, ...], format: str | None, **options: Any) -> None:
+def convert(
+    result: Path, outputs: tuple[Path, ...], format: str | None, audio: Path | None, **options: Any
+) -> None:
     """Rewrite RESULT, a .json file that align, batch or the review page saved, in other formats.
 
     \b
@@ -68,4 +78,6 @@ def convert(result: Path, outputs: tuple[Path, ...], format: str | None, **optio
       syncline convert talk.json -o words.srt --layout words
       syncline convert talk.json -f csv | head
     """
-    Outputs(outputs, format, [result], take(formats.CueOptions, options)).deliver(formats.load(result))
+    wanted = Outputs(outputs, format, [result, audio], take(formats.CueOptions, options))
+    alignment = formats.load(result)
+    wanted.deliver(with_recording(alignment, audio) if audio else alignment)

@@ -15,6 +15,7 @@ from syncline.cli.options import (
     FORMAT,
     PATH,
     aligner_options,
+    audio_option,
     cue_options,
     group_of,
     quiet_option,
@@ -45,6 +46,7 @@ FAILURES_SHOWN = 20
     metavar="FORMAT",
     help=f"May be repeated: {', '.join(EXTENSIONS)}.  [default: json]",
 )
+@click.option("--overwrite", is_flag=True, help="Also replace outputs that someone else made or changed.")
 @click.option("--workers", type=int, metavar="N", help="Files to align at once. One a core if not given.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster (needs the cluster extra).")
 @aligner_options
@@ -68,7 +70,7 @@ def batch(source: Path, output: Path, quiet: bool, **options: Any) -> int:
     # A model that is named is fetched here, with a progress bar; those that `auto` picks, by the workers.
     download = options["download"]
     options["download"] &= options["model"] == "auto"
-    aligned = resumed = failed = warned = 0
+    aligned = resumed = failed = kept = warned = 0
     with ProgressBar("Finding files", counted=True, quiet=quiet) as progress:
         outcomes = with_consent(
             lambda: corpus.align_corpus(source, output, progress=progress, **options),
@@ -77,11 +79,19 @@ def batch(source: Path, output: Path, quiet: bool, **options: Any) -> int:
         with closing(outcomes):
             for outcome in outcomes:
                 failed += outcome.failed
-                resumed += outcome.resumed
+                resumed += outcome.resumed and not outcome.kept
+                kept += bool(outcome.kept)
                 aligned += not (outcome.failed or outcome.resumed)
                 warned += bool(outcome.warnings)
                 if outcome.failed and failed <= FAILURES_SHOWN:
                     say(f"failed ({outcome.reason}): {outcome.name}: {outcome.message}")
+                if outcome.kept and kept <= FAILURES_SHOWN:
+                    say(f"kept: {', '.join(outcome.name + extension for extension in outcome.kept)}")
+    if kept:
+        say(
+            f"{kept} kept, since batch did not write those files for this recording, or they may have been "
+            "changed since. --overwrite replaces them."
+        )
     say(
         f"{aligned} aligned, {resumed} already done, {failed} failed, {warned} with warnings. "
         f"Report: {output / corpus.REPORT_NAME}"
@@ -92,9 +102,7 @@ def batch(source: Path, output: Path, quiet: bool, **options: Any) -> int:
 @click.command()
 @click.argument("results", type=PATH, nargs=-1, required=True, metavar="RESULT...")
 @click.option("-o", "--output", type=PATH, required=True, metavar="FOLDER", help="Write the clips here.")
-@click.option(
-    "--audio", type=PATH, metavar="FILE", help="The recording, if it has moved since it was aligned."
-)
+@audio_option
 @group_of(
     CutOptions(),
     ("--by", Unit, None, "What a clip holds. An utterance is as many words as fit the length range."),

@@ -20,6 +20,9 @@ PATH = click.Path(path_type=Path, readable=False)
 FORMAT = click.Choice(list(EXTENSIONS), case_sensitive=False)
 
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
+audio_option = click.option(
+    "--audio", type=PATH, metavar="FILE", help="The recording, if it has moved since it was aligned."
+)
 
 
 def group_of(defaults: object, *options: tuple[str, Any, str | None, str]) -> Callable[[Command], Command]:

@@ -14,6 +14,7 @@ from syncline import formats
 from syncline.cli.options import FORMAT, PATH, Command
 from syncline.cli.terminal import emit, word_table
 from syncline.errors import InputError
+from syncline.files import partial_beside
 from syncline.result import Alignment
 
 
@@ -79,7 +80,7 @@ def _check(path: Path, inputs: Sequence[Path]) -> None:
             if not os.access(target, os.W_OK):
                 raise refuse("it is read-only. Choose another name.")
         # Permissions do not tell all: the disk may be read-only.
-        probe = target.with_name(f".{os.urandom(6).hex()}.partial")
+        probe = partial_beside(target)
         probe.touch()
         probe.unlink()
     except FileNotFoundError:

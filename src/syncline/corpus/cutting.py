@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from syncline.corpus.grouping import CutOptions, Piece, group
 from syncline.errors import InputError
+from syncline.formats.recordings import check_same_length
 from syncline.result import Alignment, Span, Word
 
 if TYPE_CHECKING:
@@ -17,10 +19,11 @@ if TYPE_CHECKING:
 
     from syncline.audio import Recording
 
-# Another copy of a recording may differ by its codec's padding, in seconds.
-DURATION_TOLERANCE = 0.15
 # Times that differ by less than this were the same before rounding.
 ROUNDING = 0.002
+# Punctuation around a token that is not read out, as "%", "&" or a minus sign is.
+_OPENING = re.compile(r"""[("'\[{«‹“‘„‚¿¡—–「『（…\s]*""")
+_CLOSING = re.compile(r"""[)"'\]}»›”’“.,;:!?—–…」』）。、，！？；：؟،؛।\s]*\Z""")
 _UNSPACED_LANGUAGES = ("zh", "yue", "ja")
 
 
@@ -74,36 +77,45 @@ def segments(
     from syncline.audio import open_recording
 
     settings = CutOptions(**options)
-    source = alignment.audio_path if audio is None else audio
-    if source is None:
-        raise InputError("missing_file", "The result does not name its recording. Give the audio too.")
+    source = recording_path(alignment) if audio is None else audio
     with open_recording(source, sample_rate=sample_rate, rate=None, track=alignment.audio_track) as recording:
-        if abs(recording.duration - alignment.duration) > DURATION_TOLERANCE:
-            raise InputError(
-                "audio_mismatch",
-                f"{recording.path or 'The audio'} lasts {recording.duration:.2f} s, but what was "
-                f"aligned lasted {alignment.duration:.2f} s. Give that recording, or align this one.",
-            )
-        speakers, broken = _pieces(alignment, settings)
-        _place_cuts([piece for pieces in speakers for piece in pieces], alignment.gaps, recording, settings)
-        clips = [clip for pieces in speakers for clip in group(pieces, broken, settings, recording.rate)]
-        for clip in sorted(clips, key=lambda clip: clip[0].start):
-            start, stop = clip[0].start, clip[-1].stop
-            yield Segment(
-                _text(alignment, clip, as_spoken=False),
-                _text(alignment, clip, as_spoken=True),
-                tuple(piece.word for piece in clip),
-                alignment.lines[clip[0].line].speaker,
-                start,
-                stop,
-                recording.rate,
-                recording.read(start, stop),
-            )
+        yield from segments_in(recording, alignment, settings)
+
+
+def recording_path(alignment: Alignment) -> str:
+    if alignment.audio_path is None:
+        raise InputError("missing_file", "The result does not name its recording. Give the audio too.")
+    if not os.path.isfile(alignment.audio_path):  # noqa: PTH113
+        message = f"The recording {alignment.audio_path} is no longer there. Name it with --audio."
+        raise InputError("missing_file", message)
+    return alignment.audio_path
+
+
+def segments_in(recording: Recording, alignment: Alignment, settings: CutOptions) -> Iterator[Segment]:
+    check_same_length(alignment, recording)
+    speakers, broken = _pieces(alignment, settings)
+    _place_cuts([piece for pieces in speakers for piece in pieces], alignment.gaps, recording, settings)
+    clips = [clip for pieces in speakers for clip in group(pieces, broken, settings, recording.rate)]
+    for clip in sorted(clips, key=lambda clip: clip[0].start):
+        start, stop = clip[0].start, clip[-1].stop
+        yield Segment(
+            _text(alignment, clip, as_spoken=False),
+            _text(alignment, clip, as_spoken=True),
+            tuple(piece.word for piece in clip),
+            alignment.lines[clip[0].line].speaker,
+            start,
+            stop,
+            recording.rate,
+            recording.read(start, stop),
+        )
 
 
 def _pieces(alignment: Alignment, options: CutOptions) -> tuple[list[list[Piece]], set[int]]:
     """Each speaker's timed words, and the lines or sentences that hold an unspoken one."""
-    finals = _sentence_ends(alignment) if options.by in ("sentence", "utterance") else set()
+    matters = options.by in ("sentence", "utterance") or any(
+        w.spoken and "." in w.text for w in alignment.words
+    )
+    finals = _sentence_ends(alignment) if matters else set()
     speakers: dict[str | None, list[Piece]] = {}
     broken = set()
     sentence = 0
@@ -129,7 +141,7 @@ def _sentence_ends(alignment: Alignment) -> set[tuple[int, int]]:
     """The line and offset at which each sentence's last word starts."""
     from syncline.text.split import split_tokens
 
-    tokens = split_tokens([line.text for line in alignment.lines], alignment.language or "en")
+    tokens = split_tokens([line.text for line in alignment.lines], alignment.language or "en", lenient=True)
     return {(token.line, token.offsets[0]) for token in tokens if token.final}
 
 
@@ -173,10 +185,21 @@ def _text(alignment: Alignment, clip: list[Piece], *, as_spoken: bool) -> str:
     lines = []
     for number, pieces in groupby(clip, key=lambda piece: piece.line):
         source, text, position = alignment.lines[number].text, "", None
-        for word in (piece.word for piece in pieces):
+        for piece in pieces:
+            word = piece.word
             between = "" if position is None else source[position : word.offsets[0]]
             written = source[slice(*word.offsets)] or word.text
-            text += (" " if between else "") + (as_spoken and word.spoken or written)
+            if as_spoken and word.spoken:
+                written = _punctuated(word.spoken, written, piece.ends_sentence)
+            text += (" " if between else "") + written
             position = word.offsets[1]
         lines.append(" ".join(text.split()))
     return ("" if alignment.language in _UNSPACED_LANGUAGES else " ").join(lines)
+
+
+def _punctuated(spoken: str, written: str, is_final: bool) -> str:
+    opening, closing = _OPENING.match(written), _CLOSING.search(written)
+    assert opening and closing
+    # Inside a sentence, a dot belongs to the abbreviation or ordinal that has been spelt out.
+    is_abbreviated = not is_final and not closing[0].startswith("..")
+    return opening[0] + spoken + (closing[0].removeprefix(".") if is_abbreviated else closing[0])

@@ -9,19 +9,22 @@ from __future__ import annotations
 import json
 import os
 import re
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from syncline import formats
-from syncline.corpus.cutting import Segment, segments
+from syncline.corpus.cutting import Segment, recording_path, segments_in
 from syncline.corpus.grouping import CutOptions
-from syncline.corpus.job import make_folder
-from syncline.errors import AlignmentError, InputError, SynclineWarning
-from syncline.result import Alignment
+from syncline.corpus.journal import JOURNAL_NAME, Entry, read_journal
+from syncline.errors import AlignmentError, InputError
+from syncline.files import make_folder, path_from, sampled_digest
+from syncline.formats.recordings import with_recording
+from syncline.notices import warn_of
+from syncline.result import Alignment, Notice
 
 CLIPS = "clips"
 # Each manifest, and its name for a clip's path.
@@ -54,7 +57,9 @@ def cut(
     """
     import tempfile
 
-    CutOptions(**options)
+    from syncline.audio import open_recording
+
+    settings = CutOptions(**options)
     folder = Path(output)
     sources = list(_expand(results if isinstance(results, list | tuple) else [results]))
     if audio and len(sources) > 1:
@@ -63,20 +68,31 @@ def cut(
     summary = CutSummary()
     try:
         _check_vacant(folder, replace)
-        with tempfile.TemporaryDirectory(".partial", ".", folder) as name:
-            draft = Path(name)
+        with tempfile.TemporaryDirectory(".partial", ".", folder) as name, ExitStack() as opened:
+            draft, journals, decoded = Path(name), cache(_entries), None
             for number, source in enumerate(sources):
                 try:
-                    alignment, recording = _open(source, audio)
-                    if recording and recording.resolve().is_relative_to(folder.resolve() / CLIPS):
-                        raise _occupied(recording, "is a recording to be cut. Choose another folder.")
-                    for segment in _write_clips(draft, number + 1, alignment, recording, options, summary):
+                    alignment = _load(source, audio, journals)
+                    path = Path(recording_path(alignment))
+                    if path.resolve().is_relative_to(folder.resolve() / CLIPS):
+                        raise _occupied(path, "is a recording to be cut. Choose another folder.")
+                    # The results for stretches of one recording follow each other.
+                    if decoded != (path, alignment.audio_track):
+                        opened.close()
+                        decoded = None
+                        recording = opened.enter_context(
+                            open_recording(path, rate=None, track=alignment.audio_track)
+                        )
+                        decoded = path, alignment.audio_track
+                    clips = segments_in(recording, alignment, settings)
+                    for segment in _write_clips(draft, number + 1, alignment, clips, summary):
                         if progress:
                             progress("cutting", number + segment.end / alignment.duration, len(sources))
+                    warn_of(recording.notices)
                 except InputError as error:
                     if len(sources) == 1 or error.reason == "output_exists":
                         raise
-                    warnings.warn(f"Result {number + 1} was not cut: {error}", SynclineWarning, stacklevel=2)
+                    warn_of([Notice(error.reason, f"Result {number + 1} was not cut: {error}")])
             if not summary.clips:
                 raise AlignmentError(
                     "no_clips",
@@ -104,35 +120,47 @@ def _expand(results: Sequence[Any]) -> Iterator[Alignment | Path]:
             raise InputError("missing_file", f"{result} has no .json results. Run batch with --format json.")
 
 
-def _open(source: Alignment | Path, audio: str | os.PathLike[str] | None) -> tuple[Alignment, Path | None]:
-    """The alignment and its recording: where the result says, or else moved along with the result."""
-    alignment = source if isinstance(source, Alignment) else formats.load(source)
-    if audio or not alignment.audio_path:
-        return alignment, Path(audio) if audio else None
-    named = Path(alignment.audio_path)
-    places = (
-        [named]
-        if isinstance(source, Alignment)
-        else [named, source.parent / named, source.parent / named.name]
-    )
-    found = next((place for place in places if place.is_file()), None)
-    if not found:
-        raise InputError("missing_file", f"The recording {named} is no longer there. Name it with --audio.")
-    return alignment, found
+def _entries(folder: Path) -> dict[str, Entry]:
+    path = folder / JOURNAL_NAME
+    return {entry.name: entry for entry, _ in read_journal(path)} if path.is_file() else {}
+
+
+def _load(
+    source: Alignment | Path,
+    audio: str | os.PathLike[str] | None,
+    journals: Callable[[Path], dict[str, Entry]],
+) -> Alignment:
+    """A batch's journal knows whether a result is stale, and where its corpus has moved to."""
+    if isinstance(source, Alignment):
+        return with_recording(source, audio) if audio else source
+    alignment, path = formats.load(source), source.resolve()
+    for folder in path.parents:
+        if entry := journals(folder).get(path.relative_to(folder).with_suffix("").as_posix()):
+            if entry.failure and entry.is_unchanged(path.suffix, path.read_bytes()):
+                raise InputError(
+                    "stale_result",
+                    f"{source} is from an earlier batch, and its recording failed in the last one "
+                    f"({entry.failure}). Mend that, and run batch again.",
+                )
+            if (
+                entry.audio
+                and alignment.audio_digest
+                and sampled_digest(folder / entry.audio) == alignment.audio_digest
+            ):
+                audio = audio or os.path.normpath(folder / entry.audio)
+            break
+    return with_recording(alignment, audio) if audio else alignment
 
 
 def _write_clips(
-    folder: Path,
-    number: int,
-    alignment: Alignment,
-    recording: Path | None,
-    options: dict[str, Any],
-    summary: CutSummary,
+    folder: Path, number: int, alignment: Alignment, clips: Iterable[Segment], summary: CutSummary
 ) -> Iterator[Segment]:
+    """`folder` is a draft inside the folder that its files will move up to."""
+    source = path_from(folder.parent, alignment.audio_path or "")
     summary.total_words += sum(word.start is not None or not word.note for word in alignment.words)
     with ExitStack() as stack:
         manifests = {key: stack.enter_context((folder / name).open("ab")) for name, key in MANIFESTS.items()}
-        for index, segment in enumerate(segments(alignment, recording, **options), 1):
+        for index, segment in enumerate(clips, 1):
             path = f"{CLIPS}/{number:05}/{index:05}.wav"
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(segment.wav_bytes())
@@ -144,7 +172,7 @@ def _write_clips(
                 "speaker": segment.speaker or "",
                 "language": alignment.language or "",
                 "confidence": float(segment.confidence),
-                "source": str(recording),
+                "source": source,
                 "start_sample": segment.start_sample,
                 "end_sample": segment.end_sample,
                 "sample_rate": segment.sample_rate,

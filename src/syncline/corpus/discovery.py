@@ -6,11 +6,13 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from syncline.errors import InputError
 from syncline.formats import TRANSCRIPT_EXTENSIONS
+from syncline.result import Span
 
 MEDIA_EXTENSIONS = frozenset(
     ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka .mkv .mov "  # noqa: SIM905
@@ -34,6 +36,13 @@ class Item:
     language: str | None = None
     # Why it cannot be aligned, where that is plain already: a reason and a message.
     problem: tuple[str, str] | None = None
+    # The part of the recording that the text belongs to, if not all of it.
+    stretch: Span | None = None
+
+    @property
+    def recording_name(self) -> str:
+        """The same for all stretches of one recording."""
+        return self.name.rpartition("@")[0] if self.stretch and self.stretch.start else self.name
 
 
 def find_items(source: Path, is_output: Callable[[str], bool]) -> Iterator[Item]:
@@ -53,7 +62,18 @@ def _walk(
                 stem, dot, extension = entry.name.rpartition(".")
                 if entry.name.startswith("."):
                     continue
-                if entry.is_dir():
+                try:
+                    is_folder = entry.is_dir()
+                    # A link that leads nowhere may have been a recording, or a whole folder of them.
+                    if entry.is_symlink() and dot + extension not in _SPELLINGS:
+                        entry.stat()
+                except OSError as error:
+                    message = f"Cannot follow the link {entry.path}: {error.strerror}. Mend or remove it."
+                    is_media = dot + extension.lower() in MEDIA_EXTENSIONS
+                    reason = "missing_file" if isinstance(error, FileNotFoundError) else "unreadable_file"
+                    yield Item(prefix + (stem if is_media else entry.name), problem=(reason, message))
+                    continue
+                if is_folder:
                     yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real), is_output)
                 elif dot + extension.lower() in MEDIA_EXTENSIONS:
                     yield _with_transcript(prefix + stem, entry.path, is_output)
@@ -106,8 +126,8 @@ def _read_row(line: str, manifest: Path, number: int) -> Item:
         row = None
     if not isinstance(row, dict):
         return bad(f"this is not a JSON object on one line. {_ROW_CURE}")
-    audio, text_path, text, language = values = [
-        row.get(key) for key in ("audio_filepath", "text_filepath", "text", "language")
+    audio, text_path, text, language, nemo_language = values = [
+        row.get(key) for key in ("audio_filepath", "text_filepath", "text", "language", "lang")
     ]
     if not all(value is None or isinstance(value, str) and "\0" not in value for value in values):
         return bad("a path, text or language is not a plain string. Put it in quotes.")
@@ -115,15 +135,20 @@ def _read_row(line: str, manifest: Path, number: int) -> Item:
         return bad(f"something is missing. {_ROW_CURE}")
     if text and text_path:
         return bad('it has both "text" and "text_filepath". Keep one.')
-    if row.get("offset"):
-        return bad('"offset" names part of a recording, and batch aligns whole ones. Cut the part out first.')
+    stretch = None
+    if (offset := row.get("offset")) is not None:
+        duration = inf if row.get("duration") is None else row["duration"]
+        if not ({type(offset), type(duration)} <= {int, float} and 0 <= offset < 1e9 and duration > 0):
+            return bad('"offset" and "duration" must be seconds. Write them as numbers, such as 1.5.')
+        stretch = Span(float(offset), offset + min(duration, 1e9))
     folder = manifest.parent
     return Item(
-        _mirrored(Path(audio), folder),
+        _mirrored(Path(audio), folder) + (f"@{stretch.start:.3f}" if stretch and stretch.start else ""),
         str(folder / audio),
         str(folder / text_path) if text_path else None,
         None if text_path else text,
-        language or None,
+        language or nemo_language or None,
+        stretch=stretch,
     )
 
 

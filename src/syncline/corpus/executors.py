@@ -1,213 +1,138 @@
-"""Running a function over chunks of tasks on this machine, in threads or in processes.
-
-The processes are plain subprocesses and not a `ProcessPoolExecutor`: there, one worker's death fails every
-task in the pool, and a caller's script must guard its `__main__`.
-"""
+"""Running a function over chunks of tasks, in threads, processes or a cluster, while workers may die."""
 
 from __future__ import annotations
 
 import os
-import pickle
 import signal
-import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
-
-from syncline.errors import SynclineError
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 # Each task with its result, as they finish. The result is None if the task kills every worker that tries it.
 Results = Generator[tuple[T, R | None], None, None]
 
-ATTEMPTS = 2
-# How long a worker that is told to stop has to remove its partial files.
-GRACE_SECONDS = 2.0
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-# Ctrl-C reaches the whole process group; the parent alone answers it.
-_WORKER = f"import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); import {__name__} as e; e.serve()"
+# Ends the workers of a killed run on Windows, where a process cannot tell by its parent's id.
+_IDLE_SECONDS = 120
 
 
-def in_threads(work: Callable[[T], R], chunks: Iterable[list[T]], workers: int) -> Results[T, R]:
-    return _share(lambda chunk: ((task, work(task)) for task in chunk), chunks, workers, lambda: None)
+@dataclass(frozen=True, slots=True)
+class Pool:
+    submit: Callable[[Callable[[], Any]], Future[Any]]
+    # How many chunks it can run at once.
+    slots: Callable[[], int]
+    # What a future raises when its worker has died.
+    death: type[Exception] = BrokenExecutor
+    # Chunks handed out for each slot: one running, and enough waiting to hide the round trip.
+    depth: int = 2
 
 
-def in_processes(
-    work: Callable[[T], R], chunks: Iterable[list[T]], workers: int, threads: int
-) -> Results[T, R]:
-    processes = [_Process(work, threads) for _ in range(workers)]
-    idle: SimpleQueue[_Process[T, R]] = SimpleQueue()
-    for process in processes:
-        idle.put(process)
+class _Parcel:
+    """Opaque to Dask, which would otherwise take lists and dataclasses apart in search of futures."""
 
-    def run(chunk: list[T]) -> Iterator[tuple[T, R | None]]:
-        process = idle.get()
-        try:
-            yield from process.run(chunk)
-        finally:
-            idle.put(process)
+    def __init__(self, work: Callable[[Any], Any], chunk: list[Any]) -> None:
+        self.work, self.chunk = work, chunk
 
-    def stop() -> None:
-        for process in processes:
-            process.stop()
-
-    try:
-        yield from _share(run, chunks, workers, stop)
-    finally:
-        for process in processes:
-            process.reap()
+    def __call__(self) -> list[Any]:
+        return [self.work(task) for task in self.chunk]
 
 
-def _share(
-    run: Callable[[list[T]], Iterator[tuple[T, R | None]]],
-    chunks: Iterable[list[T]],
-    workers: int,
-    stop: Callable[[], None],
-) -> Results[T, R]:
-    """Keep a chunk running and another waiting for each worker, and read no further ahead."""
-    from concurrent.futures import Future, ThreadPoolExecutor
+def share(work: Callable[[T], R], chunks: Iterator[list[T]], pool: Pool) -> Results[T, R]:
+    """A death fails all that its worker held. Those tasks go again singly, and if they fail again, alone."""
+    running: dict[Future[list[R]], list[T]] = {}
+    finished: SimpleQueue[Future[list[R]]] = SimpleQueue()
+    singles: deque[list[T]] = deque()
+    suspects: deque[list[T]] = deque()
+    on_trial = False
 
-    events: SimpleQueue[tuple[T, R | None] | Future[None]] = SimpleQueue()
-    stopping = threading.Event()
-    waiting = iter(chunks)
+    def submit(chunk: list[T]) -> None:
+        future = pool.submit(_Parcel(work, chunk))
+        running[future] = chunk
+        future.add_done_callback(finished.put)
 
-    def drain(chunk: list[T]) -> None:
-        for result in run(chunk):
-            events.put(result)
-            if stopping.is_set():
+    while True:
+        while len(running) < pool.depth * pool.slots() and (
+            chunk := singles.popleft() if singles else next(chunks, None)
+        ):
+            submit(chunk)
+        if not running:
+            if not suspects:
                 return
-
-    def submit(count: int) -> int:
-        futures = [pool.submit(drain, chunk) for chunk in islice(waiting, count)]
-        for future in futures:
-            future.add_done_callback(events.put)
-        return len(futures)
-
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="syncline-batch")
-    try:
-        unfinished = submit(2 * workers)
-        while unfinished:
-            event = events.get()
-            if isinstance(event, Future):
-                event.result()
-                unfinished += submit(1) - 1
-            else:
-                yield event
-    finally:
-        stopping.set()
-        pool.shutdown(wait=False, cancel_futures=True)
-        stop()
-        pool.shutdown()
-
-
-class _Process(Generic[T, R]):
-    """A worker process, started again whenever it dies. It answers task by task, so the culprit is known."""
-
-    def __init__(self, work: Callable[[T], R], threads: int) -> None:
-        self._work = work
-        self._threads = threads
-        self._lock = threading.Lock()
-        self._stopped = False
-        self._child: Any = None
-
-    def run(self, chunk: list[T]) -> Iterator[tuple[T, R | None]]:
-        deaths = 0
-        while chunk and self._send(chunk):
-            try:
-                while chunk:
-                    result = pickle.load(self._child.stdout)
-                    if isinstance(result, SynclineError):
-                        raise result
-                    yield chunk[0], result
-                    chunk, deaths = chunk[1:], 0
-            except (EOFError, pickle.UnpicklingError):
-                self.reap()
-                deaths += 1
-                if deaths == ATTEMPTS:
-                    yield chunk[0], None
-                    chunk, deaths = chunk[1:], 0
-
-    def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
-            self._hang_up()
-
-    def reap(self) -> None:
-        with self._lock:
-            if self._child:
-                self._hang_up()
-                self._child.wait()
-                self._child.stdout.close()
-                self._child = None
-
-    def _hang_up(self) -> None:
-        if self._child:
-            with suppress(OSError):
-                self._child.stdin.close()
-
-    def _send(self, chunk: list[T]) -> bool:
-        import subprocess
-
-        with self._lock:
-            if self._stopped:
-                return False
-            self._child = self._child or subprocess.Popen(
-                [sys.executable, "-P", "-c", _WORKER],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ
-                | dict.fromkeys(_THREAD_VARIABLES, str(self._threads))
-                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            )
-            # If it has died, reading its answer says so.
-            with suppress(OSError):
-                pickle.dump((self._work, chunk), self._child.stdin)
-                self._child.stdin.flush()
-            return True
-
-
-def serve() -> None:
-    """A worker's life. It ends when standard input does, so it never outlives a parent that was killed."""
-    from _thread import interrupt_main
-
-    # Whatever a library prints must stay out of the answers.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    requests: SimpleQueue[tuple[Callable[[Any], Any], list[Any]] | None] = SimpleQueue()
-
-    def listen() -> None:
+            on_trial = True
+            submit(suspects.popleft())
+        future = finished.get()
+        chunk = running.pop(future)
         try:
-            with suppress(EOFError, pickle.UnpicklingError):
-                while True:
-                    requests.put(pickle.load(sys.stdin.buffer))
-        finally:
-            interrupt_main(signal.SIGTERM)
-            requests.put(None)
-            time.sleep(GRACE_SECONDS)
-            os._exit(1)
+            results = future.result()
+        except pool.death:
+            if on_trial:
+                yield chunk[0], None
+            else:
+                (singles if len(chunk) > 1 else suspects).extend([task] for task in chunk)
+        else:
+            yield from zip(chunk, results, strict=True)
 
-    def answer(result: object) -> None:
-        pickle.dump(result, answers)
-        answers.flush()
+
+@contextmanager
+def thread_pool(workers: int) -> Iterator[Pool]:
+    executor = ThreadPoolExecutor(workers, thread_name_prefix="syncline-batch")
+    try:
+        yield Pool(executor.submit, lambda: workers)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def process_pool(workers: int, threads: int) -> Iterator[Pool]:
+    """An executor for each worker, since a death breaks its executor. loky needs no `__main__` guard."""
+    from loky import ProcessPoolExecutor
+
+    def start() -> Executor:
+        limits = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        return ProcessPoolExecutor(
+            1, timeout=_IDLE_SECONDS, initializer=_follow_parent, initargs=(os.getpid(),), env=limits
+        )
+
+    executors: list[Any] = [start() for _ in range(workers)]
+    held: list[set[Future[Any]]] = [set() for _ in range(workers)]
+
+    def submit(call: Callable[[], Any]) -> Future[Any]:
+        worker = min(range(workers), key=lambda number: len(held[number]))
+        try:
+            future = executors[worker].submit(call)
+        except BrokenExecutor:
+            executors[worker].shutdown()
+            executors[worker] = start()
+            future = executors[worker].submit(call)
+        held[worker].add(future)
+        future.add_done_callback(held[worker].discard)
+        return future
 
     try:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        threading.Thread(target=listen, daemon=True).start()
-        for work, chunk in iter(requests.get, None):
-            try:
-                for task in chunk:
-                    answer(work(task))
-            except SynclineError as error:
-                answer(error)
-    except (KeyboardInterrupt, BrokenPipeError):
-        pass
-    except Exception:
-        sys.excepthook(*sys.exc_info())
+        yield Pool(submit, lambda: workers)
     finally:
-        # Nothing is left to save, and unloading the runtimes takes longer than a clip.
-        os._exit(0)
+        # Workers write no files, so killing one loses nothing.
+        with ThreadPoolExecutor(workers) as closing:
+            for executor, futures in zip(executors, held, strict=True):
+                closing.submit(executor.shutdown, kill_workers=bool(futures))
+
+
+def _follow_parent(parent: int) -> None:
+    """Ctrl-C reaches the whole process group, and the parent alone answers it. If it is killed, so are we."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,18 +1,18 @@
-"""Aligning one item of a corpus. This is all that runs on a worker, whether thread, process or cluster."""
+"""Aligning one item of a corpus. This is all that runs on a worker, and it writes no file."""
 
 from __future__ import annotations
 
 import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from syncline import formats
 from syncline.corpus.discovery import Item
-from syncline.errors import InputError, SynclineError, SynclineWarning
+from syncline.corpus.fingerprints import content_digest
+from syncline.corpus.stretches import align_stretch
+from syncline.errors import SynclineError
+from syncline.formats.table import Target
 from syncline.options import Options
 from syncline.result import Alignment
 from syncline.transcript import Transcript
@@ -40,7 +40,9 @@ class Outcome:
     duration: float | None = None
     models: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    # An earlier run had done it.
+    # The extensions of outputs that were left as they are, because someone else made or changed them.
+    kept: tuple[str, ...] = ()
+    # Nothing had to be, or could be, written.
     resumed: bool = False
     # Only where there is no output folder; otherwise the files hold it.
     alignment: Alignment | None = None
@@ -56,55 +58,62 @@ class Task:
     # The extensions to write.
     extensions: tuple[str, ...]
     audio_bytes: int
-    # Changes with the audio, the text and the settings.
-    fingerprint: str = ""
-    # The same, but from the text file's times in place of its content.
+    # Changes whenever the audio or the text may have.
     stamp: str = ""
+    kept: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    outcome: Outcome
+    # The content of each output, by its extension, and a digest of the audio and text that it came from.
+    outputs: dict[str, bytes] = field(default_factory=dict)
+    inputs: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     options: Options
     output: Path | None
-    writer: dict[str, Any]
+    cues: formats.CueOptions
     # Tells this run from others that a long-lived worker has served.
     token: str
 
-    def __call__(self, task: Task) -> Outcome:
+    def __call__(self, task: Task) -> Done:
         """Raises only if no item could be aligned with these settings."""
-        item = task.item
-        with _WARNINGS.collected() as messages:
-            aligner = _aligner_for(self)
-            try:
-                text = Path(item.text_path) if item.text_path else Transcript.from_text(item.text or "")
-                alignment = aligner.align(Path(item.audio or ""), text, language=item.language)
-                if self.output:
-                    self._write(alignment, self.output / item.name, task.extensions)
-                outcome = _summarise(item, alignment)
-                outcome = outcome if self.output else replace(outcome, alignment=alignment)
-            except SynclineError as error:
-                outcome = Outcome(item.name, item.audio, error.reason, error.message)
-            except MemoryError:
-                message = "There is not enough memory. Run again with fewer --workers."
-                outcome = Outcome(item.name, item.audio, "out_of_memory", message)
-            except Exception as error:
-                message = f"{error!r}. This is a fault in Syncline; aligning the file alone shows where."
-                outcome = Outcome(item.name, item.audio, "internal_error", message)
-        return replace(outcome, warnings=tuple(dict.fromkeys(messages)))
+        item, aligner = task.item, _aligner_for(self)
+        try:
+            return self._align(aligner, item, task.extensions)
+        except SynclineError as error:
+            warnings = tuple(notice.message for notice in error.notices)
+            return Done(Outcome(item.name, item.audio, error.reason, error.message, warnings=warnings))
+        except MemoryError:
+            message = "There is not enough memory. Run again with fewer --workers."
+            return Done(Outcome(item.name, item.audio, "out_of_memory", message))
+        except Exception as error:
+            message = f"{error!r}. This is a fault in Syncline; aligning the file alone shows where."
+            return Done(Outcome(item.name, item.audio, "internal_error", message))
 
-    def _write(self, alignment: Alignment, stem: Path, extensions: tuple[str, ...]) -> None:
-        make_folder(stem.parent)
+    def _align(self, aligner: Aligner, item: Item, extensions: tuple[str, ...]) -> Done:
+        # Taken first, so that an input which changes meanwhile does not count as done.
+        inputs = content_digest(item) if self.output else ""
+        text = Path(item.text_path) if item.text_path else Transcript.from_text(item.text or "")
+        if item.stretch:
+            alignment = align_stretch(aligner, item.audio or "", text, item.language, item.stretch)
+        else:
+            alignment = aligner.align(Path(item.audio or ""), text, language=item.language, warn=False)
+        outputs, notices = {}, list(alignment.notices)
         for extension in extensions:
-            formats.write(alignment, f"{stem}{extension}", **self.writer)
-
-
-def make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            "unwritable_output", f"Cannot make the folder {path}: {error.strerror}. Choose another place."
-        ) from error
+            path = Path(f"{self.output}/{item.name}{extension}")
+            target = Target(formats.format_of(path), path, self.cues, item.recording_name)
+            outputs[extension], unwritten = formats.encode(alignment, target)
+            notices += unwritten
+        outcome = replace(
+            _summarise(item, alignment),
+            warnings=tuple(dict.fromkeys(notice.message for notice in notices)),
+            alignment=None if self.output else alignment,
+        )
+        return Done(outcome, outputs, inputs)
 
 
 def _summarise(item: Item, alignment: Alignment) -> Outcome:
@@ -140,42 +149,3 @@ def _aligner_for(job: Job) -> Aligner:
             options = {field.name: getattr(job.options, field.name) for field in fields(Options)}
             _aligners[job.token] = Aligner(**options)
         return _aligners[job.token]
-
-
-class _Warnings:
-    """Gives each thread the warnings that it caused. `catch_warnings` alone is one for the whole process."""
-
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._by_thread: dict[int, list[str]] = {}
-        self._hook = ExitStack()
-        self._show_others = warnings.showwarning
-
-    @contextmanager
-    def collected(self) -> Iterator[list[str]]:
-        with self._lock:
-            if not self._by_thread:
-                self._hook.enter_context(warnings.catch_warnings(action="always", category=SynclineWarning))
-                self._show_others, warnings.showwarning = warnings.showwarning, self._show
-            messages = self._by_thread[threading.get_ident()] = []
-        try:
-            yield messages
-        finally:
-            with self._lock:
-                del self._by_thread[threading.get_ident()]
-                if not self._by_thread:
-                    self._hook.close()
-
-    def _show(self, message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
-        with self._lock:
-            messages = self._by_thread.get(threading.get_ident())
-            if len(self._by_thread) == 1:
-                # With one item under way, its helper threads' warnings are its own too.
-                [messages] = self._by_thread.values()
-        if messages is not None and issubclass(category, SynclineWarning):
-            messages.append(str(message))
-        else:
-            self._show_others(message, category, *place, **more)
-
-
-_WARNINGS = _Warnings()

@@ -1,8 +1,6 @@
-"""What a batch has to do and has done.
+"""One run's bookkeeping: its items, tasks, journal entries and report rows.
 
-Between runs that is a journal in the output folder, only ever appended to, so that `kill -9` or a full disk
-costs at most its last line. During a run it is a temporary SQLite database, which spills to disk and so keeps
-memory flat.
+They are held in a temporary SQLite database, which spills to disk and so keeps memory flat.
 """
 
 from __future__ import annotations
@@ -10,19 +8,24 @@ from __future__ import annotations
 import json
 import os
 import pickle
+import re
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from contextlib import ExitStack, closing
+from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from syncline.corpus.discovery import Item
 from syncline.corpus.job import Outcome, Task
+from syncline.corpus.journal import JOURNAL_NAME, Entry, read_journal
 from syncline.errors import InputError
-from syncline.files import atomic_path
+from syncline.files import atomic_path, path_from
 
 REPORT_NAME = "syncline-report.jsonl"
-JOURNAL_NAME = ".syncline-journal"
+_LOCK_NAME = ".syncline-lock"
 
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
@@ -35,26 +38,9 @@ _SCHEMA = """
 _REPORTED = [field.name for field in fields(Outcome) if field.name not in ("resumed", "alignment")]
 
 
-@dataclass(frozen=True)
-class Entry:
-    """The journal's last word on one recording."""
-
-    name: str
-    # The extensions that a batch wrote or began to write: those files are nobody else's.
-    owned: tuple[str, ...] = ()
-    # The extensions that were written under this fingerprint.
-    current: tuple[str, ...] = ()
-    fingerprint: str = ""
-    stamp: str = ""
-    outcome: dict[str, Any] | None = None
-
-    def resumed(self) -> Outcome:
-        values: Any = {key: tuple(v) if isinstance(v, list) else v for key, v in (self.outcome or {}).items()}
-        return Outcome(**values, resumed=True)
-
-
-def as_row(outcome: Outcome) -> dict[str, Any]:
-    return {name: getattr(outcome, name) for name in _REPORTED}
+def folded(name: str) -> str:
+    """The same for names that macOS or Windows takes for one file."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _key(name: str) -> bytes:
@@ -67,27 +53,26 @@ def _identity(status: os.stat_result) -> str:
 
 
 class Ledger:
-    def __init__(self, output: Path | None) -> None:
+    """Holds the output folder for one run: two at once would leave a mixture of their files."""
+
+    def __init__(self, source: Path, output: Path | None) -> None:
         self._output = output
+        self._corpus = str(source if source.is_dir() else source.parent)
         self._journal: BinaryIO | None = None
         self._lines = 0
-        self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.executescript(_SCHEMA)
-        if output:
-            try:
-                self._open_journal(output / JOURNAL_NAME)
-            except OSError as error:
-                raise self._unwritable(error) from error
-            except sqlite3.OperationalError as error:
-                raise _no_space(error) from error
+        self._relative = lru_cache(maxsize=64)(lambda folder: path_from(output or ".", folder))
+        with ExitStack() as stack:
+            self._database = stack.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+            self._database.executescript(_SCHEMA)
+            if output:
+                self._open_journal(output, stack)
+            self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if self._journal:
-            self._journal.close()
-        self._database.close()
+        self._resources.close()
         if isinstance(error, sqlite3.OperationalError):
             raise _no_space(error) from error
 
@@ -97,7 +82,7 @@ class Ledger:
 
     def items(self, *, ignore_case: bool) -> Iterator[Item]:
         """By name, so that items with the same outputs come together, and in the same order every time."""
-        self._database.create_function("fold", 1, lambda key: _key(key.decode(errors="replace").casefold()))
+        self._database.create_function("fold", 1, lambda key: _key(folded(key.decode(errors="replace"))))
         order = "fold(name)" if ignore_case else "name"
         return self._unpickled(f"SELECT item FROM items ORDER BY {order}, audio, rowid")
 
@@ -116,21 +101,41 @@ class Ledger:
 
     def entry(self, name: str) -> Entry:
         row = self._database.execute("SELECT line FROM journal WHERE name = ?", (_key(name),)).fetchone()
-        return _parse(row[0]) if row else Entry(name)
+        return Entry.parse(row[0]) if row else Entry(name)
 
     def record(self, entry: Entry) -> None:
         if not self._journal:
             return
-        line = json.dumps(vars(entry)).encode() + b"\n"
+        line = entry.line()
         try:
             self._journal.write(line)
         except OSError as error:
             raise self._unwritable(error) from error
         self._remember(entry.name, line)
 
+    def stored_path(self, path: str | None) -> str | None:
+        folder, name = os.path.split(path or "")
+        return path and f"{self._relative(folder)}/{name}".removeprefix("./")
+
+    def as_row(self, outcome: Outcome) -> dict[str, Any]:
+        """People share reports, so paths start from the output folder."""
+        row = {name: getattr(outcome, name) for name in _REPORTED} | {
+            "audio": self.stored_path(outcome.audio)
+        }
+        if outcome.message:
+            folders = {
+                self._corpus,
+                str(self._output),
+                str(Path(outcome.audio).parent) if outcome.audio else self._corpus,
+            }
+            starts = "|".join(re.escape(each + os.sep) for each in sorted(folders, key=len, reverse=True))
+            row["message"] = re.sub(starts, lambda found: f"{self._relative(found[0])}/", outcome.message)
+        return row
+
     def report(self, outcome: Outcome) -> None:
         quality = -1 if outcome.failed else (outcome.confidence or 0) * (1 - (outcome.skipped or 0))
-        row = {"status": "failed" if outcome.failed else "aligned", **as_row(outcome)}
+        status = "failed" if outcome.failed else "kept" if outcome.kept else "aligned"
+        row = {"status": status, **self.as_row(outcome)}
         # Only an escape can carry the surrogates of a name that is not UTF-8.
         line = json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
         self._database.execute("INSERT INTO report VALUES (?, ?, ?)", (quality, _key(outcome.name), line))
@@ -144,19 +149,26 @@ class Ledger:
         if self._lines >= 2 * self._database.execute("SELECT count(*) FROM journal").fetchone()[0]:
             self._write(self._output / JOURNAL_NAME, "SELECT line FROM journal")
 
-    def _open_journal(self, path: Path) -> None:
-        line = b"\n"
-        path.touch()
-        with path.open("rb") as file:
-            for line in file:
-                try:
-                    self._remember(_parse(line).name, line.rstrip() + b"\n")
-                except (ValueError, TypeError):
-                    # Cut short by a crash: that recording is done again.
-                    continue
-        self._journal = path.open("ab", buffering=0)
-        if not line.endswith(b"\n"):
-            self._journal.write(b"\n")
+    def _open_journal(self, output: Path, stack: ExitStack) -> None:
+        from filelock import FileLock, Timeout
+
+        try:
+            stack.enter_context(FileLock(output / _LOCK_NAME, timeout=0, thread_local=False))
+            self._journal = stack.enter_context((output / JOURNAL_NAME).open("ab", buffering=0))
+            size = 0
+            for entry, line in read_journal(output / JOURNAL_NAME):
+                self._remember(entry.name, line.rstrip() + b"\n")
+                size += len(line) * line.endswith(b"\n")
+            # A crash may have left half a line.
+            if size < self._journal.tell():
+                self._journal.write(b"\n")
+        except Timeout:
+            message = f"Another batch is writing in {output}. Wait for it, or choose another folder."
+            raise InputError("output_busy", message) from None
+        except OSError as error:
+            raise self._unwritable(error) from error
+        except sqlite3.OperationalError as error:
+            raise _no_space(error) from error
 
     def _remember(self, name: str, line: bytes) -> None:
         self._lines += 1
@@ -180,7 +192,3 @@ def _no_space(error: Exception) -> InputError:
     return InputError(
         "no_temporary_space", f"Cannot write a temporary file: {error}. Free space or set TMPDIR."
     )
-
-
-def _parse(line: bytes) -> Entry:
-    return Entry(**json.loads(line))

@@ -1,103 +1,78 @@
-"""Reading texts and writing results. A format's module is imported when it is first used."""
+"""Reading texts and writing results, through the table of formats."""
 
 from __future__ import annotations
 
 import os
 import re
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from syncline.errors import InputError
-from syncline.files import atomic_path
-from syncline.formats import json_format
+from syncline.files import write_bytes
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.decoding import Malformed, read_bytes, read_text
-from syncline.result import Alignment
+from syncline.formats.decoding import Malformed, decode, decode_json, parse_json, read_bytes
+from syncline.formats.table import (
+    BY_EXTENSION,
+    EXTENSIONS,
+    FORMATS,
+    JSON,
+    PLAIN,
+    TRANSCRIPT_EXTENSIONS,
+    Format,
+    Output,
+    Target,
+)
+from syncline.notices import warn_of
+from syncline.result import Alignment, Notice
 from syncline.transcript import Transcript
 
 __all__ = [
-    "EXTENSIONS",
-    "TRANSCRIPT_EXTENSIONS",
-    "CueOptions",
-    "format_of",
-    "json_format",
-    "load",
-    "read_transcript",
-    "render",
-    "write",
-]
-
-EXTENSIONS = {
-    "json": ".json",
-    "srt": ".srt",
-    "vtt": ".vtt",
-    "ass": ".ass",
-    "lrc": ".lrc",
-    "ttml": ".ttml",
-    "textgrid": ".TextGrid",
-    "ctm": ".ctm",
-    "csv": ".csv",
-    "html": ".html",
-}
-# In the order of preference for a recording that has several.
-TRANSCRIPT_EXTENSIONS = (
-    ".txt",
-    ".lab",
-    ".TextGrid",
-    ".srt",
-    ".vtt",
-    ".ass",
-    ".ssa",
-    ".lrc",
-    ".elrc",
-    ".json",
-)
-
-_FORMATS = {extension.lower(): name for name, extension in EXTENSIONS.items()} | {
-    ".ssa": "ass",
-    ".elrc": "lrc",
-}
-_MODULES = {"csv": "csv_format", "html": "review"}
-# Subtitles are often saved as .txt, or under one another's extension, so how a file opens counts first.
-_OPENINGS = {
-    "vtt": r"WEBVTT\b",
-    "srt": r"(?:\d+\s+)?\d+:\d\d:\d\d[,.]\d+ *-->",
-    "ass": r"(?i:\[Script Info\])",
-    "textgrid": r'File type = "ooTextFile',
-    "lrc": r"\[(?:\d+:\d\d\.\d+|(?:ti|ar|al|by|offset):[^\]\n]*)\]",
-    "json": r'(?:\[\s*)?\{\s*"\w+"\s*:',
-}
+    "EXTENSIONS", "TRANSCRIPT_EXTENSIONS", "CueOptions", "encode", "format_of", "load", "read_transcript",
+    "render", "write",
+]  # fmt: skip
 
 
-def read_transcript(path: str | os.PathLike[str], *, encoding: str | None = None) -> Transcript:
-    """Read the text to align. A file of no known format is plain text."""
-    content = read_text(path, encoding)
-    suffix = Path(path).suffix.lower()
-    opened = (name for name, opening in _OPENINGS.items() if re.match(rf"\s*+{opening}", content))
-    format = next(opened, _FORMATS.get(suffix))
-    if format in ("ttml", "ctm", "csv", "html"):
+def read_transcript(
+    path: str | os.PathLike[str], *, encoding: str | None = None, language: str | None = None
+) -> Transcript:
+    """Read the text to align. A file of no known format is plain text.
+
+    `language`, an ISO 639-1 code, narrows down the encoding where that has to be guessed.
+    """
+    data, suffix = read_bytes(path), Path(path).suffix.lower()
+    named = BY_EXTENSION.get(suffix, PLAIN)
+    notices: tuple[Notice, ...] = ()
+    if not encoding and _by_opening(data[:1024].decode("utf-8-sig", "replace"), named) is JSON:
+        content = decode_json(data)
+    else:
+        content, notices = decode(data, path, encoding, language)
+    format = _by_opening(content, named)
+    if format.read is None:
         raise InputError(
             "unknown_format",
             f"{path}: Syncline writes {suffix} files but does not read them. "
             f"Give {', '.join(TRANSCRIPT_EXTENSIONS)}.",
         )
-    if format is None or not content.strip():
-        plain = _module("plain")
-        reader = plain.read_lab if suffix == ".lab" else plain.read
-    else:
-        reader = _module("json_text" if format == "json" else format).read
     try:
-        return reader(content, path)
+        transcript = format.read(content, Path(path).name) if content.strip() else Transcript(())
     except Malformed as error:
         raise error.in_file(path) from None
+    return replace(transcript, notices=(*notices, *transcript.notices))
+
+
+def _by_opening(content: str, otherwise: Format) -> Format:
+    opened = (each for each in FORMATS if each.opening and re.match(rf"\s*+{each.opening}", content))
+    return next(opened, otherwise)
 
 
 def load(path: str | os.PathLike[str]) -> Alignment:
-    """Load a result that was saved as JSON."""
+    """Load a result that was saved as JSON. Its `audio_path` is where the recording is now."""
+    from syncline.formats.json_reader import from_dict
+    from syncline.formats.recordings import with_recording_found
+
     try:
-        return json_format.from_dict(json_format.parse(read_bytes(path)), path)
+        return with_recording_found(from_dict(parse_json(read_bytes(path)), path), Path(path))
     except Malformed as error:
         if Path(path).suffix.lower() == ".json":
             raise error.in_file(path) from None
@@ -108,40 +83,42 @@ def load(path: str | os.PathLike[str]) -> Alignment:
 
 def format_of(path: str | os.PathLike[str]) -> str:
     """The output format that a path's extension names."""
-    format = _FORMATS.get(Path(path).suffix.lower())
-    if format is None:
+    format = BY_EXTENSION.get(Path(path).suffix.lower())
+    if not (format and format.write):
         raise InputError(
             "unknown_format",
             f"Cannot tell the format of {path}: end its name in {', '.join(EXTENSIONS.values())}.",
         )
+    return format.name
+
+
+def format_named(name: str) -> Format:
+    """The output format with this name or extension."""
+    format = BY_EXTENSION.get("." + name.lower().removeprefix("."))
+    if not (format and format.write):
+        raise InputError("unknown_format", f"Unknown format {name!r}: use {', '.join(EXTENSIONS)}.")
     return format
+
+
+def encode(alignment: Alignment, target: Target) -> Output:
+    """A file's bytes, and what the format could not hold."""
+    writer = format_named(target.format).write
+    assert writer
+    return writer(alignment, target)
 
 
 def render(alignment: Alignment, format: str, *, destination: Path | None = None, **options: Any) -> str:
     """The alignment as the text of a file. `options` are the fields of CueOptions, for formats with cues."""
-    cue_options = CueOptions.of(options)
-    name = _FORMATS.get("." + format.lower().removeprefix("."))
-    if name is None:
-        raise InputError("unknown_format", f"Unknown format {format!r}: use {', '.join(EXTENSIONS)}.")
-    if name == "json":
-        return json_format.render(alignment)
-    if name == "html":
-        return _module(name).render(alignment, destination=destination)
-    if name in ("textgrid", "ctm", "csv"):
-        return _module(name).render(alignment)
-    return _module("subtitles").render(alignment, name, cue_options)
+    output = encode(alignment, Target(format_named(format).name, destination, CueOptions.of(options)))
+    warn_of(output.notices)
+    return output.data.decode()
 
 
 def write(alignment: Alignment, path: str | os.PathLike[str], **options: Any) -> None:
-    """Write the format that the extension names, atomically, in UTF-8."""
-    target = Path(path)
-    format = format_of(target)
-    if alignment.audio_path and target.resolve() == Path(alignment.audio_path).resolve():
+    """Write the format that the extension names, atomically."""
+    target = Target(format_of(path), Path(path), CueOptions.of(options))
+    if alignment.audio_path and Path(path).resolve() == Path(alignment.audio_path).resolve():
         raise InputError("output_is_input", f"{path} is the recording itself. Choose another name.")
-    content = render(alignment, format, destination=target, **options)
-    with atomic_path(path) as partial:
-        partial.write_bytes(content.encode("utf-8", "replace"))
-
-
-def _module(name: str) -> ModuleType:
-    return import_module(f"syncline.formats.{_MODULES.get(name, name)}")
+    output = encode(alignment, target)
+    warn_of(output.notices)
+    write_bytes(path, output.data)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 
+from syncline.formats.table import Output, Target
 from syncline.result import Alignment
 
 
@@ -17,7 +18,7 @@ def _decimal(number: float | None) -> str:
     return "" if number is None else f"{number:.3f}"
 
 
-def render(alignment: Alignment) -> str:
+def write(alignment: Alignment, target: Target) -> Output:
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(("line", "text", "start", "end", "confidence", "status", "speaker", "spoken"))
@@ -28,4 +29,4 @@ def render(alignment: Alignment) -> str:
             writer.writerow(
                 (number, _as_text(word.text), *numbers, word.status, speaker, _as_text(word.spoken or ""))
             )
-    return table.getvalue()
+    return Output.of_text(table.getvalue())

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from syncline.errors import InputError
+from syncline.result import Notice
 
 # Two million words as a TextGrid or karaoke file stay under this; a film given by mistake is not read.
 MAX_TEXT_BYTES = 256 << 20
@@ -14,6 +17,10 @@ MAX_TEXT_BYTES = 256 << 20
 MAX_JSON_BYTES = 2 << 30
 
 _SWAPPED = "If it is the recording, the arguments may be swapped: the audio comes first, then the text."
+_DOCUMENTS = {
+    ".doc": "a Word document", ".docx": "a Word document", ".odt": "an OpenDocument text",
+    ".pages": "a Pages document", ".pdf": "a PDF", ".epub": "an EPUB book", ".mobi": "a Kindle book",
+}  # fmt: skip
 _LINE_END = re.compile(r"\r\r\n|\r\n?")
 
 
@@ -50,10 +57,19 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         ) from None
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """The file's text with "\\n" line ends. Without `encoding`, it is detected."""
-    data = read_bytes(path)
-    codec = encoding or _detect(data, path)
+def read_text(path: str | os.PathLike[str]) -> str:
+    return decode(read_bytes(path), path)[0]
+
+
+def decode(
+    data: bytes, path: str | os.PathLike[str], encoding: str | None = None, language: str | None = None
+) -> tuple[str, tuple[Notice, ...]]:
+    """A file's text with "\\n" line ends, and a notice if its encoding is a guess."""
+    if kind := _DOCUMENTS.get(".pdf" if data.startswith(b"%PDF-") else Path(path).suffix.lower()):
+        raise InputError(
+            "not_text", f"{path} is {kind}, which Syncline does not read. Save it as plain text."
+        )
+    codec = encoding or _detect(data, path, language)
     try:
         text = data.decode(codec)
     except LookupError:
@@ -69,18 +85,47 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     if encoding and "\0" in text:
         raise InputError("not_text", f"{path} is not {encoding} text: check --encoding. {_SWAPPED}")
     # Files that were joined hold a byte-order mark at each seam.
-    return _LINE_END.sub("\n", text).replace("\ufeff", "").replace("\0", "")
+    text = _LINE_END.sub("\n", text).replace("\ufeff", "").replace("\0", "")
+    if encoding or text.isascii() or codec.lower().startswith("utf"):
+        return text, ()
+    sample = next(word for word in text.split() if not word.isascii())
+    message = (
+        f"{Path(path).name} is not UTF-8, and was read as {codec}, which gives {excerpt(sample)}. "
+        "If that is wrong, use --language or --encoding."
+    )
+    return text, (Notice("guessed_encoding", message),)
 
 
-def _detect(data: bytes, path: object) -> str:
+def _detect(data: bytes, path: object, language: str | None) -> str:
     import chardet
+    from chardet.registry import REGISTRY
 
+    # Unicode's encodings list no language, and serve all.
+    suited = [each for each in REGISTRY.values() if not each.languages or language in each.languages]
     found = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        include_encodings=[each.name for each in suited] if any(each.languages for each in suited) else None,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
     )
     if found["encoding"] is None:
-        raise InputError(
-            "not_text",
-            f"{path} is not text ({found['mime_type']}). {_SWAPPED} Save a document as plain text.",
-        )
+        is_media = (found["mime_type"] or "").startswith(("audio/", "video/", "application/octet-stream"))
+        cure = _SWAPPED if is_media else "Save its words as plain text."
+        raise InputError("not_text", f"{path} is not text ({found['mime_type']}). {cure}")
     return found["encoding"]
+
+
+def decode_json(data: bytes) -> str:
+    """JSON is always Unicode. Stray bytes become surrogates, so that they spoil only their own string."""
+    codec = json.detect_encoding(data)
+    return data.decode(codec, "surrogateescape" if codec.startswith("utf-8") else "replace")
+
+
+def parse_json(content: str | bytes) -> Any:
+    try:
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        raise Malformed(error.lineno, f"not valid JSON ({error.msg}). Mend it or save it again.") from None
+    except (ValueError, RecursionError):
+        raise Malformed(1, "not JSON text. Give a file that Syncline or Whisper saved as .json.") from None

@@ -1,7 +1,6 @@
 """The interval tiers of a Praat TextGrid, in its long or short text form.
 
 Praat reads a file as a run of strings and numbers and ignores the words between them, and so does this.
-praatio's parser is not used: it stops silently at a damaged interval and cannot name a line.
 """
 
 from __future__ import annotations
@@ -9,6 +8,7 @@ from __future__ import annotations
 import math
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from syncline.formats.decoding import Malformed, excerpt, read_text
@@ -27,9 +27,43 @@ class Tier:
     intervals: tuple[Sound, ...]
 
 
-def read_tiers(path: str | os.PathLike[str], *, encoding: str | None = None) -> list[Tier]:
+def format_tiers(tiers: Sequence[Tier], end: float) -> str:
+    """The long text form. Praat needs a tier's intervals to join, so pauses become empty ones."""
+
+    def times(first: float, last: float, indent: str) -> str:
+        return "".join(
+            f"{indent}{name} = {f'{time:.6f}'.rstrip('0').rstrip('.')} \n"
+            for name, time in (("xmin", first), ("xmax", last))
+        )
+
+    def quoted(text: str) -> str:
+        return '"' + text.replace('"', '""') + '"'
+
+    rows = [
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{times(0, end, "")}'
+        f"tiers? <exists> \nsize = {len(tiers)} \nitem []: \n"
+    ]
+    for number, tier in enumerate(tiers, 1):
+        joined, now = [], 0.0
+        for interval in tier.intervals:
+            joined += [Sound("", now, interval.start), interval] if interval.start > now else [interval]
+            now = interval.end
+        joined += [Sound("", now, end)] * (now < end)
+        rows.append(
+            f'    item [{number}]:\n        class = "IntervalTier" \n        name = {quoted(tier.name)} \n'
+            f"{times(0, end, ' ' * 8)}        intervals: size = {len(joined)} \n"
+        )
+        rows += (
+            f"        intervals [{place}]:\n{times(each.start, each.end, ' ' * 12)}"
+            f"            text = {quoted(each.text)} \n"
+            for place, each in enumerate(joined, 1)
+        )
+    return "".join(rows)
+
+
+def read_tiers(path: str | os.PathLike[str]) -> list[Tier]:
     try:
-        return parse_tiers(read_text(path, encoding))
+        return parse_tiers(read_text(path))
     except Malformed as error:
         raise error.in_file(path) from None
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from syncline.errors import InputError, SynclineWarning
-from syncline.formats.json_format import TOLERANCE
-from syncline.formats.praat import Tier, parse_tiers, read_tiers
-from syncline.formats.unmarked import warn_unmarked
-from syncline.result import Alignment, Line, Sound, Span, Word
+from syncline.errors import InputError
+from syncline.formats.praat import Tier, format_tiers, parse_tiers, read_tiers
+from syncline.formats.table import Output, Target
+from syncline.formats.unmarked import unmarked
+from syncline.result import ROUNDING, Alignment, Line, Notice, Sound, Span, Word
 from syncline.transcript import Transcript, TranscriptLine
 
 # Words of a word tier that lie this many seconds apart are in different utterances.
@@ -65,8 +64,6 @@ def read(content: str, name: object) -> Transcript:
         doubt = f'tiers {", ".join(ignored)} are not aligned. Name a speaker\'s tier "NAME - {min(wanted)}".'
     elif wanted & {"phones", "other"}:
         doubt = "no tier holds utterances or words, so the labels of the others are read as the text."
-    if doubt:
-        warnings.warn(f"{name}: {doubt}", SynclineWarning, stacklevel=2)
 
     lines = []
     seen: Counter[str | None] = Counter()
@@ -83,6 +80,7 @@ def read(content: str, name: object) -> Transcript:
             TranscriptLine(said.text, Span(said.start, said.end), speaker=speaker) for said, speaker in lines
         ),
         tiers=True,
+        notices=(Notice("unused_tiers", f"{name}: {doubt}"),) if doubt else (),
     )
 
 
@@ -100,7 +98,7 @@ def _voices(lines: Iterable[Line]) -> dict[str, list[Word]]:
     timed = [([word for word in line.words if word.start is not None], line.speaker or "") for line in lines]
     lanes: dict[str, list[list[Word]]] = {}
     for words, speaker in sorted((line for line in timed if line[0]), key=lambda line: line[0][0].start or 0):
-        start = (words[0].start or 0) + TOLERANCE
+        start = (words[0].start or 0) + ROUNDING
         own = lanes.setdefault(" ".join(speaker.split()), [])
         if free := next((lane for lane in own if (lane[-1].end or 0) <= start), None):
             free += words
@@ -116,21 +114,18 @@ def _voices(lines: Iterable[Line]) -> dict[str, list[Word]]:
     return voices
 
 
-def _entries(items: Iterable[Word | Sound], end_of_audio: float) -> list[tuple[float, float, str]]:
+def _entries(items: Iterable[Word | Sound], end_of_audio: float) -> tuple[Sound, ...]:
     """Rounded, so that no sliver of silence stands between two intervals that touch."""
     entries, latest = [], 0.0
     for item in items:
         start, end = max(round(item.start or 0, 6), latest), min(round(item.end or 0, 6), end_of_audio)
         if end > start:
-            entries.append((start, end, item.text))
+            entries.append(Sound(item.text, start, end))
             latest = end
-    return entries
+    return tuple(entries)
 
 
-def render(alignment: Alignment) -> str:
-    from praatio.utilities.textgrid_io import getTextgridAsStr
-
-    warn_unmarked(alignment)
+def write(alignment: Alignment, target: Target) -> Output:
     end = max(round(alignment.duration, 6), 1e-3)
     voices = _voices(alignment.lines) or {"": []}
     words = alignment.words
@@ -143,19 +138,8 @@ def render(alignment: Alignment) -> str:
         if has_chars:
             layers["chars"] = (char for word in said for char in word.chars)
         prefix = f"{speaker} - " if speaker and len(voices) > 1 else ""
-        tiers += [
-            {
-                "class": "IntervalTier",
-                "name": prefix + kind,
-                "xmin": 0,
-                "xmax": end,
-                "entries": _entries(items, end),
-            }
-            for kind, items in layers.items()
-        ]
-    return getTextgridAsStr(
-        {"xmin": 0, "xmax": end, "tiers": tiers}, "long_textgrid", includeBlankSpaces=True
-    )
+        tiers += [Tier(prefix + kind, _entries(items, end)) for kind, items in layers.items()]
+    return Output.of_text(format_tiers(tiers, end), *unmarked(alignment))
 
 
 def _unknown_sound(word: Word) -> Word:

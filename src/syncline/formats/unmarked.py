@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
-
-from syncline.errors import SynclineWarning
-from syncline.result import Alignment
+from syncline.result import Alignment, Notice
 
 
-def warn_unmarked(
+def unmarked(
     alignment: Alignment, family: str = "TextGrid and CTM", shown_untimed: int = 0, moved_cues: int = 0
-) -> None:
+) -> tuple[Notice, ...]:
     """`shown_untimed` counts the unspoken words, notes aside, that the file still shows."""
     words = [word for word in alignment.words if not word.note]
     estimated = sum(word.status == "estimated" for word in words)
@@ -25,10 +22,8 @@ def warn_unmarked(
         )
         if count
     ]
-    if facts:
-        # The formats of a family give the same warning, so writing several shows it once.
-        warnings.warn(
-            f"{family} cannot mark {', '.join(facts)} ({len(words):,} words in all). JSON and CSV say which.",
-            SynclineWarning,
-            stacklevel=4,
-        )
+    # The formats of a family give the same notice, so writing several shows it once.
+    message = (
+        f"{family} cannot mark {', '.join(facts)} ({len(words):,} words in all). JSON and CSV say which."
+    )
+    return (Notice("unmarked_words", message),) if facts else ()

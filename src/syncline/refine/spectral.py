@@ -31,7 +31,7 @@ def refine_spans(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Refine one speaker's [n, 2] spans, in seconds and in order.
 
-    Returns the new spans, and for each whether a quiet frame was found for its start or its end.
+    Returns the new spans, and for each whether a quiet frame was found for both its start and its end.
     """
     raw = np.array(spans, np.float64).reshape(-1, 2)
     if not len(raw):
@@ -66,7 +66,7 @@ def refine_spans(
     times[crossed], found[crossed] = raw[crossed], False
     times = np.maximum.accumulate(times.clip(0, duration).ravel()).reshape(-1, 2)
     _lengthen(times, shared, duration)
-    return times, np.logical_or(found[:, 0], found[:, 1])
+    return times, np.logical_and(found[:, 0], found[:, 1])
 
 
 def _quietest(

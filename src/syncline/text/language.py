@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from syncline.errors import InputError
 from syncline.text.characters import WORD, clean, fold, lower, script_of
@@ -30,6 +31,19 @@ _ALIASES: dict[str, str] = dict(
         """alb>sq arm>hy baq>eu bur>my chi>zh cze>cs dut>nl fre>fr geo>ka ger>de gre>el ice>is mac>mk mao>mi
         may>ms per>fa rum>ro slo>sk tib>bo wel>cy iw>he in>id ji>yi jw>jv mo>ro cmn>zh wuu>zh arb>ar arz>ar
         ary>ar pes>fa prs>fa swh>sw zsm>ms fil>tl hbo>he uzs>uz gug>gn fuv>ff""",
+    )
+)
+# OpenAI's service states a language by its English name.
+_NAMES: dict[str, str] = dict(
+    re.findall(
+        r"(\w+)>(\w+)",
+        """afrikaans>af arabic>ar armenian>hy azerbaijani>az belarusian>be bosnian>bs bulgarian>bg catalan>ca
+        chinese>zh croatian>hr czech>cs danish>da dutch>nl english>en estonian>et finnish>fi french>fr
+        galician>gl german>de greek>el hebrew>he hindi>hi hungarian>hu icelandic>is indonesian>id italian>it
+        japanese>ja kannada>kn kazakh>kk korean>ko latvian>lv lithuanian>lt macedonian>mk malay>ms marathi>mr
+        maori>mi nepali>ne norwegian>no persian>fa polish>pl portuguese>pt romanian>ro russian>ru serbian>sr
+        slovak>sk slovenian>sl spanish>es swahili>sw swedish>sv tagalog>tl tamil>ta thai>th turkish>tr
+        ukrainian>uk urdu>ur vietnamese>vi welsh>cy""",
     )
 )
 # Scripts that serve one language far more than any other.
@@ -69,11 +83,19 @@ _DICTIONARY_WEIGHT = 30.0
 _SAMPLE_PIECES, _PIECE_LENGTH = 40, 150
 
 
-def resolve_language(given: str | None, lines: Sequence[str]) -> str:
-    """The code for `given`, or for the text's language if none is given: ISO 639-1 where one exists."""
-    if given is None or given.strip().lower() in ("auto", "und"):
-        return _detect(_sample(lines))
-    return normalise_code(given)
+def resolve_language(given: str | None, lines: Sequence[str], stated: str | None = None) -> str:
+    """The language that the user gave, or else that the file states, or else that the text seems to be in."""
+    if code := chosen_language(given):
+        return code
+    with suppress(InputError):
+        if stated and (code := chosen_language(_NAMES.get(stated.lower(), stated))):
+            return code
+    return _detect(_sample(lines))
+
+
+def chosen_language(given: str | None) -> str | None:
+    """Its code, ISO 639-1 where one exists, or None if the language is left open."""
+    return None if given is None or given.strip().lower() in ("auto", "und") else normalise_code(given)
 
 
 def normalise_code(given: str) -> str:

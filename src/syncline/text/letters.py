@@ -15,6 +15,18 @@ from syncline.text.tokens import Spelling, Spellings
 
 # Fewer letters than this, and a script's labels are strays from the training text.
 _SMALLEST_ALPHABET = 10
+# The MMS aligner's letters, in order. It was trained on uroman's output, which respells Latin letters too.
+_MMS_LETTERS = "aienoutsrmkldghybpwcvjzf'qx"
+_UROMAN = {
+    "ä": "ae", "å": "aa", "ç": "s", "ð": "th", "ö": "oe", "ø": "oe", "ü": "ue", "ş": "sh", "ș": "sh",
+    "ț": "ts", "ɣ": "g", "ɲ": "n",
+}  # fmt: skip
+_UROMAN_BY_LANGUAGE = {
+    "tr": {"ç": "ch"},
+    "lt": {"š": "sh"},
+    "lv": {"š": "sh"},
+    "sr": {"ć": "tsh", "č": "ch", "đ": "dj", "ś": "sj", "š": "sh", "ź": "zj", "ž": "zh"},
+}
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{Nd}']")
 
 
@@ -38,6 +50,8 @@ class LetterSpeller(Speller):
         scripts = [script_of(letter) for letter in self._ids if letter.isalpha()]
         enough = min(_SMALLEST_ALPHABET, len(scripts) / 2)
         self._scripts = {script for script in set(scripts) if scripts.count(script) >= enough}
+        is_mms = "".join(sorted(self._ids, key=self._ids.__getitem__)) == _MMS_LETTERS
+        self._respelt = _UROMAN | _UROMAN_BY_LANGUAGE.get(language, {}) if is_mms else {}
         self._units: dict[str, tuple[int, ...]] = {}
 
     def spell_word(self, word: str) -> Spellings:
@@ -78,7 +92,7 @@ class LetterSpeller(Speller):
 
     def _pieces(self, run: str, script: str) -> list[tuple[str, str | None]]:
         if script == "latin" or script in self._scripts or all(map(self._ids.__contains__, run)):
-            return [(char, char) for char in run]
+            return [(char, self._respelt.get(char, char)) for char in run]
         return romanize(run, script, self.language)
 
     def _spell_letters(self, letters: str) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from syncline.text.characters import SPOKEN, WORD, clean, fold, lower, script_of
 from syncline.text.numerals import phrases
 from syncline.text.romanize import romanize
 from syncline.text.spoken import MAX_ALTERNATIVES, Cue, contexts, readings
-from syncline.text.tokens import BREAK, Spelling, Spellings, Token
+from syncline.text.tokens import BREAK, MAX_TOKEN_LENGTH, Spelling, Spellings, Token
 
 # These say Latin letters by their English names.
 _ENGLISH_LETTERS = {"en", "zh", "yue", "ja", "ko", "th", "hi", "ar", "fa", "ur", "he", "ru", "uk", "el"}
@@ -52,7 +52,8 @@ class Speller(ABC):
 
     def spell(self, tokens: Sequence[Token]) -> list[Spellings]:
         """Each token's alternatives, likeliest first."""
-        keys = contexts([token.text for token in tokens], self.language)
+        texts = [token.text if len(token.text) <= MAX_TOKEN_LENGTH else "" for token in tokens]
+        keys = contexts(texts, self.language)
         if self.language not in ("zh", "yue"):
             self._read_kanji(tokens, keys)
         words: dict[str, Spellings] = {}

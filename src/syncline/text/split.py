@@ -12,10 +12,9 @@ from syncline.errors import InputError
 from syncline.text import japanese
 from syncline.text.characters import INVISIBLE, SPOKEN
 from syncline.text.notes import mark_notes
-from syncline.text.tokens import Token
+from syncline.text.tokens import MAX_TOKEN_LENGTH, Token
 
 MAX_WORDS = 2_000_000
-MAX_TOKEN_LENGTH = 1000
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _UNSPACED_LETTER = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{Nl}}]]"
@@ -34,8 +33,13 @@ _SENTENCE_END = regex.compile(r"([\p{Sentence_Terminal}…])[^\p{L}\p{N},;:]*$")
 _Word = tuple[int, int, int]
 
 
-def split_tokens(lines: Sequence[str], language: str, *, tokenized: bool = False) -> list[Token]:
-    """The words of the lines. With `tokenized`, every whitespace token is one word, whatever it holds."""
+def split_tokens(
+    lines: Sequence[str], language: str, *, tokenized: bool = False, lenient: bool = False
+) -> list[Token]:
+    """The words of the lines. With `tokenized`, every whitespace token is one word, whatever it holds.
+
+    `lenient` lets overlong words through: among a transcriber's segments, one is a slip and not a wrong file.
+    """
     _check_count(sum(len(line.split(maxsplit=MAX_WORDS)) for line in lines))
     words: list[tuple[int, _Word]] = []
     count = 0
@@ -47,7 +51,7 @@ def split_tokens(lines: Sequence[str], language: str, *, tokenized: bool = False
             _check_count(len(words))
     texts = ["".join(lines[number][start:stop].split()) for number, (start, stop, _) in words]
     for text, (number, _) in zip(texts, words, strict=True):
-        if len(text) > MAX_TOKEN_LENGTH:
+        if len(text) > MAX_TOKEN_LENGTH and not lenient:
             raise InputError(
                 "token_too_long",
                 f"Line {number + 1} has a word of {len(text):,} characters, and the limit is "
@@ -61,7 +65,11 @@ def split_tokens(lines: Sequence[str], language: str, *, tokenized: bool = False
             (start, stop),
             index,
             note=_is_note(lines[number], marks[number], start, stop, text),
-            final=not following or (not text[-1].isalnum() and _ends_sentence(text, following, language)),
+            final=not following
+            or (
+                not text[-1].isalnum()
+                and _ends_sentence(text[-MAX_TOKEN_LENGTH:], following[:MAX_TOKEN_LENGTH], language)
+            ),
         )
         for text, following, (number, (start, stop, index)) in zip(
             texts, [*texts[1:], ""], words, strict=False

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 # Stands between the spoken words of one token ("nineteen oh six") in `Spelling.units`.
 BREAK = -1
+# Characters. Nothing longer is a word that could be read out.
+MAX_TOKEN_LENGTH = 1000
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,11 @@ import hashlib
 import json
 import shutil
 import tempfile
-import warnings
 from pathlib import Path
 
-from syncline.acoustic.checkpoint import Checkpoint, unreadable, warn_of_missing
+from syncline.acoustic.checkpoint import Checkpoint, missing_weights, unreadable
 from syncline.acoustic.home import staged, unwritable
-from syncline.errors import SynclineWarning
+from syncline.result import Notice
 
 # Raise this whenever the graphs change, so that cached ones are built again.
 GRAPH_VERSION = 1
@@ -20,20 +19,25 @@ GRAPH_FILE = "model.onnx"
 MISSING_FILE = "missing.json"
 
 
-def graph_for(checkpoint: Checkpoint, precision: str) -> Path:
+def graph_for(checkpoint: Checkpoint, precision: str) -> tuple[Path, list[Notice]]:
     """The ONNX file that runs `checkpoint` in this precision."""
     if checkpoint.is_ready_graph and precision == "float32":
-        return checkpoint.weights[0]
+        return checkpoint.weights[0], []
+    notices = []
     folder = checkpoint.graphs / f"{precision}-{_fingerprint(checkpoint)}"
     if not folder.is_dir():
         try:
             _build_once(checkpoint, precision, folder)
         except OSError as error:
             folder = _build_for_this_process(checkpoint, precision, error)
+            message = (
+                f"Cannot write to the model store ({error.strerror}), so {checkpoint.name} is prepared "
+                "again on every run. Set SYNCLINE_HOME to a writable folder."
+            )
+            notices.append(Notice("unwritable_store", message))
     with unreadable(folder):
         missing = json.loads((folder / MISSING_FILE).read_bytes())
-    warn_of_missing(checkpoint.name, missing)
-    return folder / GRAPH_FILE
+    return folder / GRAPH_FILE, notices + missing_weights(checkpoint.name, missing)
 
 
 def _fingerprint(checkpoint: Checkpoint) -> str:
@@ -60,12 +64,6 @@ def _build_for_this_process(checkpoint: Checkpoint, precision: str, cause: OSErr
         _build(checkpoint, precision, folder)
     except OSError:
         raise unwritable(cause) from cause
-    warnings.warn(
-        f"Cannot write to {checkpoint.graphs} ({cause.strerror}), so {checkpoint.name} is prepared again on "
-        "every run. Set SYNCLINE_HOME to a writable folder.",
-        SynclineWarning,
-        stacklevel=2,
-    )
     return folder
 
 

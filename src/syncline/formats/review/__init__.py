@@ -6,7 +6,6 @@ import hashlib
 import html
 import json
 import os
-import warnings
 from base64 import b64encode
 from dataclasses import replace
 from importlib.resources import files
@@ -16,10 +15,13 @@ from typing import Any
 from urllib.parse import quote
 
 from syncline.audio import open_recording
-from syncline.errors import InputError, SynclineWarning
-from syncline.formats import json_format
+from syncline.errors import InputError
+from syncline.files import path_from
+from syncline.formats.json_writer import to_dict
+from syncline.formats.recordings import check_same_length
 from syncline.formats.review.sound import Preview, preview
-from syncline.result import DOUBTFUL, Alignment
+from syncline.formats.table import Output, Target
+from syncline.result import DOUBTFUL, Alignment, Notice
 
 # Longer audio is linked: browsers are slow to open a page of much more than 100 MB.
 EMBED_SECONDS = 4 * 3600
@@ -29,25 +31,25 @@ NOTEBOOK_WORDS = 2000
 SCRIPTS = ("corrections.js", "player.js", "waveform.js", "timeline.js", "transcript.js", "main.js")
 
 
-def render(alignment: Alignment, *, destination: Path | None = None) -> str:
-    """The page. `destination` is where it will be saved, which a link to long audio is relative to."""
-    embed = alignment.duration <= EMBED_SECONDS
+def write(alignment: Alignment, target: Target) -> Output:
+    embed, audio = alignment.duration <= EMBED_SECONDS, Path(alignment.audio_path or "alignment")
+    settings: dict[str, Any] = {"saveAs": f"{(target.path or audio).stem}.corrected.json"}
+    notices = []
     try:
         sound = _sound(alignment, None, embed)
     except InputError as error:
-        warnings.warn(f"The review page has no sound. {error}", SynclineWarning, stacklevel=2)
+        problem = str(error).replace(str(audio), audio.name)
+        notices.append(Notice("page_without_sound", f"The review page has no sound. {problem}"))
         sound = None
-    stem = Path(destination or alignment.audio_path or "alignment").stem
-    settings: dict[str, Any] = {"saveAs": f"{stem}.corrected.json"}
     if sound and not embed:
-        settings["link"] = _link(Path(alignment.audio_path or ""), destination)
-        warnings.warn(
-            f"The review page links to {alignment.audio_path}, as it is over {EMBED_SECONDS // 3600} hours. "
-            "Keep the two files together.",
-            SynclineWarning,
-            stacklevel=2,
+        link = path_from(target.folder, audio)
+        settings["link"] = Path(link).as_uri() if Path(link).is_absolute() else quote(os.fsencode(link))
+        message = (
+            f"The review page links to {audio.name}, as it is over {EMBED_SECONDS // 3600} hours. "
+            "Keep the two files together."
         )
-    return _page(alignment, sound, settings)
+        notices.append(Notice("page_links_audio", message))
+    return Output.of_text(_page(alignment, sound, settings, target.folder), *notices)
 
 
 def notebook_html(alignment: Alignment) -> str:
@@ -58,7 +60,7 @@ def notebook_html(alignment: Alignment) -> str:
     except InputError:
         sound = None
     notice = "" if start is alignment else 'Only the start is shown: save("review.html") gives the whole.'
-    page = _page(start, sound, {"small": True, "notice": notice})
+    page = _page(start, sound, {"small": True, "notice": notice}, Path())
     return (
         '<iframe title="Alignment" sandbox="allow-scripts" style="width:100%;height:330px;border:0" '
         f'srcdoc="{html.escape(page)}"></iframe>'
@@ -88,26 +90,16 @@ def _opening(alignment: Alignment) -> Alignment:
 def _sound(alignment: Alignment, seconds: float | None, embed: bool) -> Preview:
     if alignment.audio_path is None:
         raise InputError("audio_missing", "The result names no audio file: choose one in the page.")
+    if not Path(alignment.audio_path).exists():
+        raise InputError("audio_missing", f"{alignment.audio_path} was not found: name it with --audio.")
     with open_recording(alignment.audio_path, track=alignment.audio_track) as recording:
         sound = preview(recording, seconds or alignment.duration, embed)
-        if seconds is None and abs(recording.duration - alignment.duration) > 1:
-            warnings.warn(
-                f"{alignment.audio_path} lasts {recording.duration:.1f} s, but the audio that was aligned "
-                f"lasted {alignment.duration:.1f} s. Check that it is the same recording.",
-                SynclineWarning,
-                stacklevel=3,
-            )
+        if seconds is None:
+            check_same_length(alignment, recording)
     return sound
 
 
-def _link(audio: Path, destination: Path | None) -> str:
-    audio = audio.resolve()
-    if destination is None or (folder := destination.resolve().parent).drive != audio.drive:
-        return audio.as_uri()
-    return quote(os.fsencode(Path(os.path.relpath(audio, folder)).as_posix()))
-
-
-def _page(alignment: Alignment, sound: Preview | None, settings: dict[str, Any]) -> str:
+def _page(alignment: Alignment, sound: Preview | None, settings: dict[str, Any], folder: Path) -> str:
     def read(name: str) -> str:
         return files(__name__).joinpath(name).read_text("utf-8")
 
@@ -116,7 +108,7 @@ def _page(alignment: Alignment, sound: Preview | None, settings: dict[str, Any])
         **settings,
         "doubtful": DOUBTFUL,
         "peakRate": sound.peak_rate if sound else 1,
-        "result": json_format.to_dict(alignment),
+        "result": to_dict(alignment, folder),
     }
     return Template(read("page.html")).substitute(
         title=html.escape(Path(alignment.audio_path or "Alignment").name),

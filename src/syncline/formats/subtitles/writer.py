@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from syncline.errors import SynclineWarning
-from syncline.formats import ass, lrc, srt, ttml, vtt
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.cues import Cue, CueWord, FileCue
 from syncline.formats.decoding import Malformed
-from syncline.formats.display import display
-from syncline.formats.layout import cue_of, lay_out
-from syncline.formats.markup import tidy
-from syncline.formats.unmarked import warn_unmarked
-from syncline.result import Alignment, Line
+from syncline.formats.subtitles import ass, lrc, srt, ttml, vtt
+from syncline.formats.subtitles.cues import Cue, CueWord, FileCue
+from syncline.formats.subtitles.display import display
+from syncline.formats.subtitles.layout import cue_of, lay_out
+from syncline.formats.subtitles.markup import tidy
+from syncline.formats.table import Output, Target
+from syncline.formats.unmarked import unmarked
+from syncline.result import Alignment, Line, Notice
 
-_PARSERS = {"srt": srt.parse, "vtt": vtt.parse, "ass": ass.parse, "lrc": lrc.parse}
-_REWRITERS = {"srt": srt.rewrite, "vtt": vtt.rewrite, "ass": ass.rewrite, "lrc": lrc.rewrite}
-_WRITERS = {"srt": srt.render, "vtt": vtt.render, "ass": ass.render, "lrc": lrc.render, "ttml": ttml.render}
+# These can be read, and have their times replaced in place.
+_EDITABLE = {"srt": srt, "vtt": vtt, "ass": ass, "lrc": lrc}
+_MODULES = _EDITABLE | {"ttml": ttml}
+_STYLING_LOST = Notice(
+    "styling_lost",
+    "The result's lines no longer match the cues of its source, so the source's styling is not written.",
+)
 
 
-def render(alignment: Alignment, format: str, options: CueOptions) -> str:
+def write(alignment: Alignment, target: Target) -> Output:
+    format, options = target.format, target.cues
     originals = None if options.layout == "words" else _original_cues(alignment)
     if originals is None:
         if format == "lrc":
@@ -35,7 +39,7 @@ def render(alignment: Alignment, format: str, options: CueOptions) -> str:
         shown = alignment.words
     # An LRC line stays until the next one, and a word's cue is there to show the word's times.
     cues = display(cues, alignment.duration, options, linger=format != "lrc" and options.layout != "words")
-    warn_unmarked(
+    notices = unmarked(
         alignment,
         "Subtitles",
         shown_untimed=sum(word.status == "unspoken" and not word.note for word in shown),
@@ -43,8 +47,11 @@ def render(alignment: Alignment, format: str, options: CueOptions) -> str:
     )
     if originals is not None and alignment.source and alignment.source.format == format:
         word_times = True if options.word_times is None and alignment.lyrics else options.word_times
-        return _REWRITERS[format](alignment.source.content, cues, word_times)
-    return _WRITERS[format](sorted(cues, key=lambda cue: cue.start), alignment, options.word_times)
+        return Output.of_text(_EDITABLE[format].rewrite(alignment.source.content, cues, word_times), *notices)
+    if originals is None and alignment.source and options.layout != "words":
+        notices = (_STYLING_LOST, *notices)
+    cues = sorted(cues, key=lambda cue: cue.start)
+    return Output.of_text(_MODULES[format].render(cues, alignment, options.word_times), *notices)
 
 
 def _layout(alignment: Alignment, format: str, options: CueOptions) -> str:
@@ -60,17 +67,10 @@ def _original_cues(alignment: Alignment) -> list[FileCue] | None:
     if source is None:
         return None
     try:
-        cues = _PARSERS[source.format](source.content) if source.format in _PARSERS else None
+        cues = _EDITABLE[source.format].parse(source.content) if source.format in _EDITABLE else None
     except Malformed:
-        cues = None
-    if cues is not None and len(cues) == len(alignment.lines):
-        return cues
-    warnings.warn(
-        "The result's lines no longer match the cues of its source, so the source's styling is not written.",
-        SynclineWarning,
-        stacklevel=4,
-    )
-    return None
+        return None
+    return cues if cues is not None and len(cues) == len(alignment.lines) else None
 
 
 def _kept_cues(lines: Sequence[Line], originals: Sequence[FileCue]) -> list[Cue]:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from syncline.formats.blocks import Rows
 from syncline.formats.clock import format_clock
-from syncline.formats.cues import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.markup import JOINER, Markup, html_tags, insert
-from syncline.formats.rolling import unrolled
+from syncline.formats.subtitles.blocks import Rows
+from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.subtitles.markup import JOINER, Markup, html_tags, insert
+from syncline.formats.subtitles.rolling import unrolled
 from syncline.result import Alignment, Source
 from syncline.transcript import Transcript
 

@@ -10,8 +10,8 @@ from itertools import accumulate
 from math import inf
 
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.cues import Cue
-from syncline.formats.pieces import dense_share
+from syncline.formats.subtitles.cues import Cue
+from syncline.formats.subtitles.pieces import dense_share
 from syncline.result import Span
 
 # Characters read in a second.

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import html
 import re
-import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from syncline.errors import SynclineWarning
-from syncline.formats.blocks import Rows
 from syncline.formats.clock import CLOCK, format_clock, milliseconds
-from syncline.formats.cues import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.decoding import Malformed
-from syncline.formats.markup import Markup, Tags, html_tags, insert
-from syncline.formats.rolling import unrolled
-from syncline.result import Alignment, Source
+from syncline.formats.subtitles.blocks import Rows
+from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.subtitles.markup import Markup, Tags, html_tags, insert
+from syncline.formats.subtitles.rolling import unrolled
+from syncline.result import Alignment, Notice, Source
 from syncline.transcript import Transcript
 
 _EXAMPLE = "00:01:02.500 --> 00:01:04.000"
@@ -39,14 +38,14 @@ def parse(content: str) -> list[FileCue]:
 
 def read(content: str, name: object) -> Transcript:
     cues, strays = _parse(content)
-    if strays:
-        warnings.warn(
-            f"{name}, line {strays[0] + 1}: text outside any cue is not aligned ({len(strays)} in all). "
-            "Remove the blank line above it to make it part of its cue.",
-            SynclineWarning,
-            stacklevel=2,
-        )
-    return unrolled(cues, name) or transcript_of(cues, Source("vtt", content))
+    transcript = unrolled(cues, name) or transcript_of(cues, Source("vtt", content))
+    if not strays:
+        return transcript
+    message = (
+        f"{name}, line {strays[0] + 1}: text outside any cue is not aligned ({len(strays)} in all). "
+        "Remove the blank line above it to make it part of its cue."
+    )
+    return replace(transcript, notices=(*transcript.notices, Notice("text_without_cue", message)))
 
 
 def _parse(content: str) -> tuple[list[FileCue], list[int]]:

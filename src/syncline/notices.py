@@ -1,14 +1,22 @@
-"""Telling the caller how much of a result is not plainly aligned."""
+"""Notices: those that sum up a result, and raising any as Python warnings where the caller is reached."""
 
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 
 from syncline.errors import SynclineWarning
-from syncline.result import Alignment
+from syncline.result import Alignment, Notice
 
 
-def warn_about_leftovers(alignment: Alignment) -> None:
+def warn_of(notices: Iterable[Notice]) -> None:
+    """For public functions alone: the warning points at their caller."""
+    for notice in notices:
+        warnings.warn(notice.message, SynclineWarning, stacklevel=3)
+
+
+def leftovers(alignment: Alignment) -> tuple[Notice, ...]:
+    """How much of a result is not plainly aligned."""
     statuses = [word.status for word in alignment.words if not word.note]
     parts = []
     if unspoken := statuses.count("unspoken"):
@@ -19,5 +27,4 @@ def warn_about_leftovers(alignment: Alignment) -> None:
         parts.append(
             f"{sum(gap.end - gap.start for gap in alignment.gaps):.1f} s of speech is not in the text"
         )
-    if parts:
-        warnings.warn("; ".join(parts) + ".", SynclineWarning, stacklevel=3)
+    return (Notice("partly_aligned", "; ".join(parts) + "."),) if parts else ()

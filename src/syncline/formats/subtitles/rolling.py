@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 
-from syncline.errors import SynclineWarning
-from syncline.formats.cues import FileCue
+from syncline.formats.subtitles.cues import FileCue
+from syncline.result import Notice
 from syncline.transcript import Transcript, TranscriptLine
 
 # Between two rows, a cue of 10 ms holds the finished one alone.
@@ -29,9 +28,5 @@ def unrolled(cues: Sequence[FileCue], name: object) -> Transcript | None:
         if cue.text and number not in holds:
             repeats = below and lines and above == lines[-1].text
             lines.append(TranscriptLine(below if repeats else cue.text, cue.span, speaker=cue.speaker))
-    warnings.warn(
-        f"{name} has scrolling captions. Each row is aligned once, and subtitles get new cues.",
-        SynclineWarning,
-        stacklevel=3,
-    )
-    return Transcript(tuple(lines))
+    message = f"{name} has scrolling captions. Each row is aligned once, and subtitles get new cues."
+    return Transcript(tuple(lines), notices=(Notice("scrolling_captions", message),))

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from syncline.formats.clock import CLOCK, parse_clock
-from syncline.formats.cues import FileCue
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.markup import Markup
+from syncline.formats.subtitles.cues import FileCue
+from syncline.formats.subtitles.markup import Markup
 from syncline.result import Span
 
 _TIMING = re.compile(rf"\s*+({CLOCK})\s*+-->\s*+({CLOCK})(?!\S)")

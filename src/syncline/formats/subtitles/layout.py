@@ -12,8 +12,15 @@ from itertools import accumulate
 from math import inf
 
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.cues import Cue, CueWord
-from syncline.formats.pieces import SENTENCE, Piece, dense_share, flowing_pieces, pieces_of, rate_breaks
+from syncline.formats.subtitles.cues import Cue, CueWord
+from syncline.formats.subtitles.pieces import (
+    SENTENCE,
+    Piece,
+    dense_share,
+    flowing_pieces,
+    pieces_of,
+    rate_breaks,
+)
 from syncline.result import Alignment
 
 ROW_CHARS = 42

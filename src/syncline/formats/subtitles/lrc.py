@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from syncline.errors import SynclineWarning
 from syncline.formats.clock import centiseconds, parse_clock
-from syncline.formats.cues import Cue, FileCue, in_time_order, transcript_of
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.markup import JOINER, Markup, insert
-from syncline.result import Alignment, Source, Span
+from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, transcript_of
+from syncline.formats.subtitles.markup import JOINER, Markup, insert
+from syncline.result import Alignment, Notice, Source, Span
 from syncline.transcript import Transcript, TranscriptLine
 
 # A last line has no successor to end it. Its cue is given at least this many seconds, and one for each word.
@@ -121,14 +119,14 @@ def read(content: str, name: object) -> Transcript:
     song = _parse(content)
     if not song.cues:
         return Transcript(tuple(map(TranscriptLine, song.unstamped.values())), lyrics=True)
-    if song.unstamped:
-        warnings.warn(
-            f"{name}, line {min(song.unstamped)}: text with no stamp is not aligned "
-            f"({len(song.unstamped)} in all). Give it a rough stamp if it is sung.",
-            SynclineWarning,
-            stacklevel=2,
-        )
-    return transcript_of(song.cues, Source("lrc", content), lyrics=True)
+    transcript = transcript_of(song.cues, Source("lrc", content), lyrics=True)
+    if not song.unstamped:
+        return transcript
+    message = (
+        f"{name}, line {min(song.unstamped)}: text with no stamp is not aligned "
+        f"({len(song.unstamped)} in all). Give it a rough stamp if it is sung."
+    )
+    return replace(transcript, notices=(Notice("text_without_cue", message),))
 
 
 def _clock(seconds: float) -> str:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from syncline.formats.clock import centiseconds, is_clock, parse_clock
-from syncline.formats.cues import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.markup import JOINER, Markup, Tags, insert
+from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.subtitles.markup import JOINER, Markup, Tags, insert
 from syncline.result import Alignment, Source, Span
 from syncline.transcript import Transcript
 
@@ -104,23 +104,21 @@ def _karaoke(cue: Cue, kind: str = "k") -> Tags:
 
 
 def _header(karaoke: bool) -> str:
-    from pysubs2 import Color, SSAFile, SSAStyle
-
-    white, gold = Color(255, 255, 255), Color(255, 215, 0)
-    script = SSAFile()
-    script.info.update(PlayResX="1920", PlayResY="1080")
-    script.styles["Default"] = SSAStyle(
-        fontsize=64,
-        # Karaoke text turns from the secondary colour to the primary one as it is sung.
-        primarycolor=gold if karaoke else white,
-        secondarycolor=white,
-        outline=3,
-        shadow=0,
-        marginl=60,
-        marginr=60,
-        marginv=60,
+    white, gold, black = "&H00FFFFFF", "&H0000D7FF", "&H00000000"
+    # Karaoke text turns from the secondary colour to the primary one as it is sung.
+    style = {
+        "Name": "Default", "Fontname": "Arial", "Fontsize": 64, "PrimaryColour": gold if karaoke else white,
+        "SecondaryColour": white, "OutlineColour": black, "BackColour": black, "Bold": 0, "Italic": 0,
+        "Underline": 0, "StrikeOut": 0, "ScaleX": 100, "ScaleY": 100, "Spacing": 0, "Angle": 0,
+        "BorderStyle": 1, "Outline": 3, "Shadow": 0, "Alignment": 2, "MarginL": 60, "MarginR": 60,
+        "MarginV": 60, "Encoding": 1,
+    }  # fmt: skip
+    return (
+        "[Script Info]\n; Timed by Syncline\nWrapStyle: 0\nScaledBorderAndShadow: yes\nCollisions: Normal\n"
+        "PlayResX: 1920\nPlayResY: 1080\nScriptType: v4.00+\n\n"
+        f"[V4+ Styles]\nFormat: {', '.join(style)}\nStyle: {','.join(map(str, style.values()))}\n\n"
+        "[Events]\nFormat: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n"
     )
-    return script.to_string("ass", header_notice="Timed by Syncline")
 
 
 def render(cues: Sequence[Cue], alignment: Alignment, word_times: bool | None) -> str:

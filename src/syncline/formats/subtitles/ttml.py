@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from syncline.formats.clock import format_clock, milliseconds
-from syncline.formats.cues import Cue
-from syncline.formats.markup import Tags, insert
+from syncline.formats.subtitles.cues import Cue
+from syncline.formats.subtitles.markup import Tags, insert
 from syncline.result import Alignment
 
 # XML has no way to write these.

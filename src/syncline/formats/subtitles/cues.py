@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from syncline.formats.markup import Emphasis, Markup
+from syncline.formats.subtitles.markup import Emphasis, Markup
 from syncline.result import Source, Span
 from syncline.transcript import Transcript, TranscriptLine
 

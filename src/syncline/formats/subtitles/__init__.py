@@ -1,0 +1,1 @@
+"""Formats that hold cues: subtitles and lyrics."""

@@ -55,7 +55,7 @@ def test_the_readmes_first_command_aligns_the_example():
 
 
 def test_ci_runs_the_readmes_test_command():
-    assert FENCE.findall(read("README.md"))[1][1] in read(".ci/run")
+    assert FENCE.findall(read("README.md"))[1][1].strip() in read(".ci/run")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

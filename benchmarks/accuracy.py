@@ -21,7 +21,15 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.data import Item, mix_equally, pink_noise, read_samples, read_set, write_wav
-from benchmarks.measures import auroc, cmudict_phones, judge_book, judge_gaps, judge_lines, lies_in
+from benchmarks.measures import (
+    auroc,
+    cmudict_phones,
+    judge_book,
+    judge_gaps,
+    judge_lines,
+    judge_turns,
+    lies_in,
+)
 from benchmarks.systems import PEERS, Peer, Syncline, System
 from syncline.corpus.evaluation import Errors, Evaluation, compare
 from syncline.corpus.intervals import Interval, intervals_of
@@ -171,6 +179,18 @@ def mismatch(run: Run) -> Rows:
     return _share_rows(verdicts)
 
 
+def turns(name: str, run: Run) -> Rows:
+    results = run.align(run.items(name))
+    yield from _share_rows(
+        {item.name: {"in own turn": judge_turns(result, item.reference("lines"))} for item, result in results}
+    )
+    gaps = [gap.end - gap.start for _, result in results for gap in result.gaps]
+    yield (
+        None,
+        f"{sum(not result.lines for _, result in results)} refused; {len(gaps)} gaps, {sum(gaps):.1f} s",
+    )
+
+
 def books(ending: str, run: Run) -> Rows:
     items = [replace(item, text=item.beside(ending)) for item in run.items("books")]
     verdicts = {}
@@ -257,6 +277,9 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "swapped": swapped,
     "languages": languages,
     "mismatch": mismatch,
+    "talk-room": partial(turns, "talk-room"),
+    "talk-phone": partial(turns, "talk-phone"),
+    "films": partial(turns, "films"),
     "books": partial(books, "txt"),
     "books-uncut": partial(books, "uncut.txt"),
     "songs-en": partial(songs, "songs-en"),

@@ -49,13 +49,13 @@ class Bench:
     scale: float
     _aligned: dict[float, Timing] = field(default_factory=dict)
 
-    def run(self, *command: object, env: Mapping[str, str] | None = None) -> Timing:
+    def run(self, *command: object, env: Mapping[str, str] | None = None, status: int = 0) -> Timing:
         figures = self.scratch / "timing.json"
         launch = [sys.executable, "-S", "-c", _LAUNCHER, figures, *command]
         done = subprocess.run(
             list(map(str, launch)), capture_output=True, text=True, env={**os.environ, **(env or {})}
         )
-        if done.returncode:
+        if done.returncode != status:
             raise RuntimeError(f"{' '.join(map(str, command))} failed: {done.stderr[-600:]}")
         seconds, megabytes = json.loads(figures.read_text())
         return Timing(seconds, megabytes, done.stdout)

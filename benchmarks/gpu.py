@@ -18,6 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
@@ -29,8 +30,9 @@ from transformers.utils import logging
 
 from syncline import Aligner
 from syncline.acoustic.checkpoint import read_checkpoint
+from syncline.acoustic.model import Model
+from syncline.acoustic.scores import SpooledScores
 from syncline.acoustic.torch_model import TorchModel
-from syncline.acoustic.windows import score_frames
 from syncline.audio import open_recording
 
 RATE, HOP = 16000, 320
@@ -84,12 +86,17 @@ def random_network(size: str, device: str) -> Wav2Vec2ForCTC:
     return network
 
 
-def heard(model: TorchModel, samples: np.ndarray) -> Job:
+def scored(model: TorchModel, samples: np.ndarray) -> np.ndarray:
+    """Each frame's likeliest label."""
     with (
         open_recording(samples, sample_rate=RATE) as recording,
-        score_frames(model, recording, threads=1) as scores,
+        closing(SpooledScores(Model.of(model), recording, 1, None)) as scores,
     ):
-        best = scores.read(scores.start, scores.stop).argmax(axis=1).tolist()
+        return scores.likeliest(0, scores.prepare([(0, len(samples))]))
+
+
+def heard(model: TorchModel, samples: np.ndarray) -> Job:
+    best = scored(model, samples).tolist()
     words = "".join(LABELS[label] for label, _ in groupby(best) if label).lower().replace("|", " ").split()
     lines = (" ".join(words[at : at + WORDS_PER_LINE]) for at in range(0, len(words), WORDS_PER_LINE))
     return samples, "\n".join(lines)

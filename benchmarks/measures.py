@@ -65,6 +65,18 @@ def judge_lines(result: Alignment, clips: Sequence[Interval]) -> tuple[list[bool
     return placed, flagged
 
 
+def judge_turns(result: Alignment, turns: Sequence[Interval]) -> list[bool]:
+    """Whether each word's midpoint is within 0.25 s of its own turn. Labels and tags are not counted."""
+    verdicts = []
+    for number, turn in enumerate(turns):
+        near = replace(turn, start=(turn.start or 0) - 0.25, end=(turn.end or 0) + 0.25)
+        if result.lines:
+            verdicts += [lies_in(word, near) for word in result.lines[number].words if not word.note]
+        else:
+            verdicts += [False] * sum(not token.endswith((":", "]", ">")) for token in turn.text.split())
+    return verdicts
+
+
 def _keys(text: str) -> list[str]:
     return [comparable(token) for token in text.split() if any(map(str.isalnum, token))]
 

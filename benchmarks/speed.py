@@ -1,4 +1,4 @@
-"""Every speed and memory figure, beside the peers. Run it on a quiet Linux machine with base-en present.
+"""Every speed and memory figure, beside the peers. Run it on quiet Linux, with robust and base-en present.
 
 python -m benchmarks.speed DATA [--only NAME]... [--peer-python PYTHON]
 """
@@ -116,6 +116,20 @@ def ten_hours(bench: Bench) -> Iterator[str]:
     yield f"words in their own clip {placed:.2%}; drift at the end {drift * 1000:.1f} ms; by {result.models}"
 
 
+def wrong_book(bench: Bench) -> Iterator[str]:
+    """Each book's audio against its own text, and against the next book's."""
+    books, output = read_set(bench.data, "books"), ("-o", bench.scratch / "book.json")
+    for book, other in zip(books, [*books[1:], books[0]], strict=True):
+        right = bench.run(*SYNCLINE, "align", book.audio, book.text, *output)
+        wrong = bench.run(*SYNCLINE, "align", book.audio, other.text, *output, status=1)
+        yield f"{book.name}: aligned in {right}; another book is refused in {wrong}"
+    item, right = bench.aligned(HOUR * bench.scale)
+    backwards = bench.scratch / "backwards.txt"
+    backwards.write_text(" ".join(item.text.read_text("utf-8").split()[::-1] * 10), "utf-8")
+    wrong = bench.run(*SYNCLINE, "align", item.audio, backwards, *output, status=1)
+    yield f"an hour: aligned in {right}; a wrong text ten times as long is refused in {wrong}"
+
+
 def text(bench: Bench) -> Iterator[str]:
     """100,000 words, a fifth of them spliced from two real ones, since a book has many words only once."""
     random, path = np.random.default_rng(0), bench.scratch / "text.txt"
@@ -182,7 +196,21 @@ def resume(bench: Bench) -> Iterator[str]:
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[str]]] = {
     function.__name__.replace("_", "-"): function
-    for function in (start, size, ctc, search, hour, ten_hours, text, song, batch, batch_ctc, resume, table)
+    for function in (
+        start,
+        size,
+        ctc,
+        search,
+        hour,
+        ten_hours,
+        wrong_book,
+        text,
+        song,
+        batch,
+        batch_ctc,
+        resume,
+        table,
+    )
 }
 
 

@@ -1,74 +1,118 @@
-"""Rebuild the built-in model's weights.
+"""Rebuild the shipped weights.
 
-    python -m training MANIFEST... --work FOLDER [--backing FOLDER]... [--device cuda]
+    python -m training robust --work FOLDER
+    python -m training builtin --work FOLDER
+    python -m training afresh --work FOLDER --device cuda
 
-Needs the `training` extra, and Debian's flite, festival, festvox-kallpc16k, festvox-kdlpc16k,
-festvox-us-slt-hts, fluidsynth and fluid-soundfont-gm.
+Each trains on the repositories in sources.toml. They can share a work folder.
+They need the `training` extra, `syncline models pull robust`, and Debian's fluidsynth and fluid-soundfont-gm.
+`afresh` also needs flite, festival, festvox-kallpc16k, festvox-kdlpc16k and festvox-us-slt-hts.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import torch
 
-from syncline.files import atomic_path
+from syncline.acoustic import store
+from syncline.acoustic.robust_network import load_head
+from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
+from training import checkpoints, sources
+from training.afresh import train_afresh
 from training.corpus import read_manifest, read_samples
+from training.distil import distil
+from training.export import export
+from training.head import train_head
+from training.labelling import labelled
+from training.lessons import Lessons, make_lessons
 from training.music import render_music
-from training.network import export
-from training.recipe import train
+from training.network import Network
 from training.synthetic import synthesize
-from training.trainer import Trainer
 
-# Steps, and crops in each.
-CPU_SCHEDULE = (5_000, 12)
-GPU_SCHEDULE = (16_000, 384)
+EPOCHS = {"robust": 3.5, "builtin": 1.0}
+# The lessons are made in these parts, each with a seed of its own.
+LESSON_SHARES = (1 / 3, 2 / 3)
 
 
-def main() -> None:
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("manifests", type=Path, nargs="+", help="real speech, with some English among it")
+    parser.add_argument("model", choices=[*EPOCHS, "afresh"])
     parser.add_argument(
-        "--work", type=Path, required=True, help="for synthetic speech, music and builtin.onnx"
+        "--work", type=Path, required=True, help="for what is fetched and made, and the weights"
     )
+    parser.add_argument("--sources", type=Path, default=sources.LIST)
     parser.add_argument(
-        "--backing", type=Path, action="append", default=[], help="more music or noise, as Opus"
+        "--clone", action="append", default=[], metavar="NAME=FOLDER", help="a source at hand"
     )
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--steps", type=int)
-    parser.add_argument("--phrases", type=int, default=300, help="synthetic phrases for each voice")
+    parser.add_argument("--whisper", type=Path, help="the encoder's folder, if not the pulled one")
+    parser.add_argument("--head", type=Path, default=HEAD_WEIGHTS, help="builtin: the teacher's head")
+    parser.add_argument("--hours", type=float, default=22.5, help="of lessons, which take 0.35 GB each")
+    parser.add_argument("--epochs", type=float)
     parser.add_argument("--music-minutes", type=float, default=70)
+    parser.add_argument("--device", default="cpu", help="afresh: where it runs")
+    parser.add_argument("--steps", type=int, default=16_000, help="afresh")
+    parser.add_argument("--batch", type=int, default=160, help="afresh: crops of 10 s")
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    work, seed = arguments.work, arguments.seed
+    return parser.parse_args(argv)
 
-    synthetic = work / "synthetic" / "manifest.jsonl"
-    if not synthetic.exists():
-        rows = [
-            json.loads(row) for path in arguments.manifests for row in path.read_text("utf-8").splitlines()
-        ]
-        english = [row["text"] for row in rows if row.get("language") == "en"]
-        if not english:
-            parser.error('the synthetic voices read the rows whose "language" is "en", and there are none')
-        synthesize(synthetic.parent, english, arguments.phrases, seed)
-    if not (work / "music").exists():
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = parse(argv)
+    work, seed, model = arguments.work, arguments.seed, arguments.model
+    clones = {name: Path(folder) for name, folder in (each.split("=", 1) for each in arguments.clone)}
+    listed, backing = sources.gather(arguments.sources, work, clones)
+    shares, manifests = list(listed.values()), list(listed)
+    if arguments.music_minutes and not (work / "music").exists():
         render_music(work / "music", arguments.music_minutes, seed + 1)
+    if model == "afresh":
+        manifests.append(_synthetic(work / "synthetic", manifests, seed))
+    clips = [read_manifest(manifest) for manifest in manifests]
+    paths = [clip.path for source in clips for clip in source]
 
-    clips = [clip for manifest in (*arguments.manifests, synthetic) for clip in read_manifest(manifest)]
-    backing = [
-        path for folder in (work / "music", *arguments.backing) for path in sorted(folder.glob("*.opus"))
-    ]
-    torch.set_default_device(arguments.device)
-    torch.backends.cudnn.benchmark = True
-    steps, batch = CPU_SCHEDULE if arguments.device == "cpu" else GPU_SCHEDULE
-    trainer = Trainer(clips, read_samples(clip.path for clip in clips), read_samples(backing))
-    *_, network = train(trainer, arguments.steps or steps, batch, seed)
-    torch.set_default_device("cpu")
-    with atomic_path(work / "builtin.onnx") as partial:
-        export(network, partial)
-    print(f"Wrote {work / 'builtin.onnx'}. Measure it before it replaces src/syncline/acoustic/builtin.onnx.")
+    @cache
+    def samples() -> tuple[list, list]:
+        return read_samples(paths), read_samples([*backing, *sorted((work / "music").glob("*.opus"))])
+
+    if model == "afresh":
+        with torch.device(arguments.device):
+            network = train_afresh(
+                lambda so_far: labelled(clips, *samples(), so_far),
+                shares,
+                arguments.steps,
+                arguments.batch,
+                seed,
+            )
+    else:
+        first = checkpoints.load(Network(), checkpoints.FIRST)
+        crops, lessons = cache(lambda: labelled(clips, *samples(), first)), []
+        for number, share in enumerate(LESSON_SHARES, seed + 1):
+            folder = work / f"lessons-{number}"
+            if not folder.exists():
+                whisper = arguments.whisper or store.checkpoint_of("robust").folder
+                partial = folder.with_suffix(".partial")
+                make_lessons(crops(), shares, whisper, share * arguments.hours, partial, number)
+                partial.rename(folder)
+            lessons.append(Lessons.open(folder))
+        epochs = arguments.epochs or EPOCHS[model]
+        if model == "robust":
+            checkpoints.save(train_head(lessons, first.log_prior, epochs, seed), work / HEAD_WEIGHTS.name)
+            return
+        network = distil(first, load_head(arguments.head), lessons, epochs, seed)
+    checkpoints.save(network, work / "builtin.safetensors")
+    export(work / "builtin.safetensors", paths, work / "builtin.onnx")
+
+
+def _synthetic(folder: Path, manifests: Sequence[Path], seed: int) -> Path:
+    """The synthesisers read phrases of the English speech."""
+    if not (folder / "manifest.jsonl").exists():
+        rows = [json.loads(row) for path in manifests for row in path.read_text("utf-8").splitlines()]
+        synthesize(folder, [row["text"] for row in rows if row.get("language") == "en"], 300, seed)
+    return folder / "manifest.jsonl"
 
 
 if __name__ == "__main__":

@@ -10,10 +10,13 @@ from syncline.acoustic.builtin import HEADS, WORLD
 from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
 from syncline.refine.landmarks import STEP
 from training.signals import FRAMES, chance, power_of, smooth_noise, spectra, uniform
-from training.singing import held_steps, sing
+from training.singing import held_steps, hesitations, sing
 
 # Enough source audio for the fastest tempo.
-CROP = 96000
+CROP = FRAMES * HOP * 3 // 2 // STEP * STEP
+_ROOM_FFT = 2**18
+# The share of crops with held fillers.
+_HESITANT = 0.125
 
 
 def _unit_power(spectrum: Tensor) -> Tensor:
@@ -42,24 +45,47 @@ class Batches:
         waves, crop_labels = self._with_silences(waves, crop_labels)
         waves = _in_rooms(waves)
 
+        hesitant = slice(sung, sung + round(count * _HESITANT))
+
         # Frames are taken at uneven intervals, which changes the tempo and leaves the pitch.
         stretch = (
-            (smooth_noise(count, 12, CROP // STEP) * 0.12 + uniform(count, -0.22, 0.25)).exp().clamp(min=0.7)
+            (smooth_noise(count, 30, CROP // STEP) * 0.17 + uniform(count, -0.35, 0.25)).exp().clamp(min=0.5)
         )
         if sung:
             stretch[:sung] = held_steps(crop_labels[1, :sung])
+        held, alone = hesitations(crop_labels[1, hesitant])
+        stretch[hesitant] *= held
+        crop_labels[:, hesitant] = torch.where(alone, crop_labels[:, hesitant], self.pauses)
+        # The fastest crops are slowed until their source lasts.
+        stretch *= ((FRAMES * HOP / STEP + 16) / stretch.sum(1, keepdim=True)).clamp(min=1)
         wanted = ((torch.arange(FRAMES) + 0.5) * (HOP // STEP) + 8).expand(count, -1).contiguous()
         taken = torch.searchsorted(stretch.cumsum(1), wanted).clamp(max=CROP // STEP - 1)
         targets = crop_labels.gather(2, taken.expand(2, -1, -1))
         voice = spectra(waves, taken * STEP + STEP // 2)
+        audible = alone.gather(1, taken[hesitant]).float()
+        voice[hesitant] *= functional.avg_pool1d(audible[:, None], 3, 1, 1).mT
         if sung:
             voice[:sung] = sing(voice[:sung], targets[1, :sung])
 
         # Some crops have no voice at all, as in an instrumental break or a long pause.
-        empty = chance(count, 0.04)
+        empty = chance(count, 0.05)
         targets = torch.where(empty, self.pauses, targets)
         voice = _unit_power(voice * _equaliser(count, 4.0)) * ~empty[..., None]
-        return power_of((voice + self._noise(count, sung, empty)) * _channel(count, sung)), targets
+        self._talk_over(voice[hesitant.stop :], targets[:, hesitant.stop :])
+        power = power_of((voice + self._noise(count, sung, empty)) * _channel(count, sung))
+        return power * ~_gated(targets[1])[..., None], targets
+
+    def _talk_over(self, voice: Tensor, targets: Tensor) -> None:
+        """A neighbour's voice comes and goes in some crops. Where both speak, either may be the target."""
+        count = len(voice)
+        other, theirs = voice.roll(1, 0), targets.roll(1, 1)
+        present = (smooth_noise(count, 14, FRAMES) > uniform(count, -0.3, 1)) & chance(count, 0.25)
+        other = other * (present * _decibels(-uniform(count, 0, 14)))[..., None]
+        ours_loud, theirs_loud = (power_of(each).sum(2).sqrt() for each in (voice, other))
+        louder = torch.rand(count, FRAMES) * (ours_loud + theirs_loud) < theirs_loud
+        speaks, they_speak = (each[1] != WORLD.topology.pause for each in (targets, theirs))
+        targets.copy_(torch.where(present & they_speak & (louder | ~speaks), theirs, targets))
+        voice += other
 
     def _with_silences(self, waves: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Silence the crop's start or end, up to a pause in the speech."""
@@ -78,13 +104,14 @@ class Batches:
 
     def _noise(self, count: int, sung: int, empty: Tensor) -> Tensor:
         length = (FRAMES - 1) * HOP + len(WINDOW)
-        talkers = _random_crops(self.speech, max(count, 16), length)
+        talkers = _random_crops(self.speech, max(count // 2, 10), length)
         crowd = torch.rand(count, len(talkers)).argsort(1) < torch.randint(3, 9, (count, 1))
         babble = (crowd * torch.empty(crowd.shape).uniform_(0.6, 1)) @ talkers
         kind = torch.rand(count, 1)
         kind[:sung] = 0.6
         hiss = torch.randn(count, length) * (smooth_noise(count, 20, length) * uniform(count, 0, 0.6)).exp()
-        wave = torch.where(kind < 0.35, babble, torch.where(kind < 0.8, self._music(count, length), hiss))
+        wave, musical = torch.where(kind < 0.35, babble, hiss), ((kind >= 0.35) & (kind < 0.8))[:, 0]
+        wave[musical] = self._music(int(musical.sum()), length)
         colour = _equaliser(count, 4.0) * torch.where(kind < 0.8, 1.0, _tilt(count))[:, None]
         ratio = torch.where(chance(count, 0.6), uniform(count, -3, 14), uniform(count, 14, 35))
         ratio = torch.where(chance(count, 0.35), 90.0, ratio)
@@ -93,8 +120,17 @@ class Batches:
         # A band's bass and kick drum are loud but hide little of the voice.
         bass = torch.sigmoid((6 - torch.arange(FFT_SIZE // 2 + 1)) / 1.5)
         noise[:sung] *= _decibels(bass * uniform(sung, 0, 18))[:, None]
-        floor = _unit_power(torch.randn(noise.shape, dtype=noise.dtype) * _tilt(count)[:, None])
-        return noise + floor * _decibels(-uniform(count, 30, 85))[..., None]
+        floor = (
+            functional.normalize(_tilt(count)) * noise.shape[2] ** 0.5 * _decibels(-uniform(count, 30, 85))
+        )
+        return noise + torch.randn(noise.shape[1:], dtype=noise.dtype) * floor[:, None]
+
+
+def _gated(targets: Tensor) -> Tensor:
+    """Digital silence in some pauses, as a gate leaves it: with some room tone beside the words."""
+    count = len(targets)
+    near = functional.max_pool1d((targets != WORLD.topology.pause).float()[:, None], 7, 1, 3)[:, 0]
+    return (near == 0) & (smooth_noise(count, 30, FRAMES) > uniform(count, -1, 0.5)) & chance(count, 0.15)
 
 
 def _resampled(samples: Tensor, starts: Tensor, speed: Tensor, length: int) -> Tensor:
@@ -110,13 +146,13 @@ def _random_crops(samples: Tensor, count: int, length: int) -> Tensor:
 
 def _in_rooms(waves: Tensor) -> Tensor:
     """Reverberate some of the crops. The direct sound stays where it was, and so do the labels."""
-    count, taps = len(waves), 2**17 - CROP
+    count, taps = len(waves), _ROOM_FFT - CROP
     seconds = torch.arange(taps) / RATE
     tail = torch.randn(count, taps) * torch.exp(-6.9 * seconds / uniform(count, 0.1, 1.0))
     tail *= seconds > uniform(count, 0.002, 0.02)
-    response = functional.normalize(tail) * _decibels(-uniform(count, -3, 18)) * chance(count, 0.3)
+    response = functional.normalize(tail) * _decibels(-uniform(count, -6, 18)) * chance(count, 0.35)
     response[:, 0] = 1
-    return torch.fft.irfft(torch.fft.rfft(waves, 2**17) * torch.fft.rfft(response, 2**17))[:, :CROP]
+    return torch.fft.irfft(torch.fft.rfft(waves, _ROOM_FFT) * torch.fft.rfft(response, _ROOM_FFT))[:, :CROP]
 
 
 def _equaliser(count: int, decibels: float) -> Tensor:
@@ -135,5 +171,5 @@ def _channel(count: int, sung: int) -> Tensor:
     bottom = torch.where(chance(count, 0.2), uniform(count, 100, 400), 10.0)
     top[:sung], bottom[:sung] = 24000, 10
     band = torch.sigmoid((top - hertz) / 60).clamp(min=1e-4) * torch.sigmoid((hertz / bottom).log() * 6)
-    level = _decibels(smooth_noise(count, 6, FRAMES) * uniform(count, 0, 6))
+    level = _decibels(smooth_noise(count, 12, FRAMES) * uniform(count, 0, 6))
     return band[:, None] * level[..., None]

@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from syncline.acoustic.builtin import STRIDE
+from syncline.audio import open_recording
 from syncline.audio.features import HOP, RATE
 
 
@@ -61,13 +61,8 @@ def read_samples(paths: Iterable[Path]) -> list[np.ndarray]:
 
 
 def _read(path: Path) -> np.ndarray:
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    if rate != RATE:
-        from syncline.audio import open_recording
-
-        with open_recording(samples, sample_rate=rate) as recording:
-            samples = recording.read(0, recording.length)[:, None]
-    samples = samples[: len(samples) - len(samples) % (STRIDE * HOP), 0]
+    with open_recording(path, rate=RATE) as recording:
+        samples = recording.read(0, recording.length - recording.length % (STRIDE * HOP))
     return (samples / (samples.std() + 1e-6)).astype(np.float16)
 
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from syncline.acoustic.builtin import ENGLISH, STATES, WORLD, BuiltinModel
+from syncline.acoustic.builtin import ENGLISH, STATES, WORLD, Output
 from syncline.audio.features import HOP, RATE
-from syncline.refine.landmarks import STEP
+from syncline.refine.landmarks import STEP, snapped
 from syncline.refine.learned import expected_edges, on_landmarks
 from syncline.search.graph import Slot, build_graph
 from syncline.search.segments import Segments
 from syncline.search.viterbi import best_path
+from syncline.text.inventory import BROAD
+from training.conventions import by_convention, sharp_levels
 from training.corpus import Clip
 
 STEPS_PER_SECOND = RATE // STEP
@@ -20,36 +22,7 @@ LONGEST_EDGE = 0.04 * STEPS_PER_SECOND
 # A word that fits this badly (nats a frame below free decoding) is probably not what was said.
 MISFIT = 3.5
 
-_BROAD = dict(
-    pair.split(":")
-    for pair in [
-        "AA:a",
-        "AE:a",
-        "AH:a",
-        "AO:o",
-        "AW:a+u",
-        "AY:a+i",
-        "AX:ə",
-        "DH:d",
-        "EH:e",
-        "ER:ə+r",
-        "EY:e+i",
-        "HH:h",
-        "IH:i",
-        "IY:i",
-        "JH:j",
-        "NG:n",
-        "OW:o+u",
-        "OY:o+i",
-        "TH:f",
-        "UH:u",
-        "UW:u",
-    ]
-)
-_BROAD_UNITS = [
-    [WORLD.sounds.index(sound) for sound in _BROAD.get(phone, phone.lower()).split("+")]
-    for phone in ENGLISH.sounds
-]
+_BROAD_UNITS = [[WORLD.sounds.index(sound) for sound in BROAD[phone]] for phone in ENGLISH.sounds]
 _STOPS = {ENGLISH.sounds.index(phone) for phone in ("P", "T", "K", "B", "D", "G", "CH", "JH")}
 
 # A unit, or IGNORED, and the steps at which it starts and ends.
@@ -86,7 +59,8 @@ def aligned_sounds(clip: Clip, scores: np.ndarray) -> Sounds | None:
     """The sounds of real speech, as the network so far places them."""
     model = ENGLISH if clip.english else WORLD
     topology = model.topology
-    scores = topology.with_fillers(scores[:, model.columns], 0.0)
+    scores = topology.relative(scores[:, model.columns], scores[:, model.columns].argmax(axis=1))
+    topology.set_fillers(scores, 0.0)
     graph = build_graph([Slot(readings, pause=2.0) for readings in clip.words], Slot(()), topology)
     path = best_path(graph, scores)
     if path is None:
@@ -106,11 +80,17 @@ def aligned_sounds(clip: Clip, scores: np.ndarray) -> Sounds | None:
     ]
 
 
+def _moved(edges: np.ndarray, names: list[str], levels: np.ndarray) -> np.ndarray:
+    return by_convention(snapped(edges, names, levels), names, levels)
+
+
 def corrected(sounds: Sounds, english: bool, samples: np.ndarray) -> Sounds:
     inventory = (ENGLISH if english else WORLD).sounds
     units, starts, ends = map(np.array, zip(*sounds, strict=True))
     names = ["?" if unit == IGNORED else inventory[unit] for unit in units]
-    frames = on_landmarks(starts * (STEP / HOP), ends * (STEP / HOP), names, samples.astype(np.float32))
+    frames = on_landmarks(
+        starts * (STEP / HOP), ends * (STEP / HOP), names, sharp_levels(samples.astype(np.float32)), _moved
+    )
     return list(zip(units, *(np.array(frames) * (HOP / STEP)), strict=True))
 
 
@@ -132,7 +112,7 @@ def _broaden(unit: int, start: float, end: float) -> Sounds:
     return list(zip(units, edges, edges[1:], strict=False))
 
 
-def _paint(labels: np.ndarray, sounds: Sounds, model: BuiltinModel) -> None:
+def _paint(labels: np.ndarray, sounds: Sounds, model: Output) -> None:
     labels[:] = model.topology.pause
     for unit, start, end in sounds:
         edge = min((end - start) / 3, LONGEST_EDGE)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import io
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from syncline.acoustic.builtin import HEADS, STRIDE
+from syncline.acoustic.builtin import HEADS
 from syncline.audio.features import FFT_SIZE, RATE
 
 BANDS = 64
@@ -28,6 +27,15 @@ def mel_filters(warp: float = 1.0) -> Tensor:
     hertz = np.interp(hertz, [0, 5000, 8000], [0, 5000 * warp, 8000])
     filters = np.stack([np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)], 1)
     return torch.tensor(filters / filters.sum(0), dtype=torch.float32)
+
+
+@cache
+def _all_warps() -> Tensor:
+    return torch.stack([mel_filters(warp) for warp in np.exp(np.linspace(-0.12, 0.12, 25))])
+
+
+def warped_filters(count: int) -> Tensor:
+    return _all_warps()[torch.randint(len(_all_warps()), (count,))]
 
 
 def _convolution(inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -81,28 +89,3 @@ class Network(nn.Module):
 
     def forward(self, power: Tensor) -> Tensor:
         return self.logits(self.features(power)) - PRIOR_SHARE * self.log_prior
-
-
-def export(network: Network, path: Path) -> None:
-    """Write ONNX with the weights stored in half precision, which halves the package."""
-    import onnx
-    from onnx import helper, numpy_helper
-
-    buffer = io.BytesIO()
-    example = torch.rand(1, 100 * STRIDE, FFT_SIZE // 2 + 1)
-    frames = {"power": {1: "frames"}, "scores": {1: "frames"}}
-    torch.onnx.export(
-        network.cpu().eval(), (example,), buffer,
-        input_names=["power"], output_names=["scores"], dynamic_axes=frames, opset_version=17, dynamo=False,
-    )  # fmt: skip
-    model = onnx.load_from_string(buffer.getvalue())
-    for tensor in model.graph.initializer:
-        if len(tensor.dims) == 4:
-            name = tensor.name
-            tensor.CopyFrom(
-                numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), name + ".half")
-            )
-            model.graph.node.insert(
-                0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            )
-    onnx.save(model, path)

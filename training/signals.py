@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from syncline.audio.features import FFT_SIZE, HOP, WINDOW
 
-FRAMES = 400
+FRAMES = 1000
 
 
 def uniform(count: int, low: float, high: float) -> Tensor:
@@ -38,4 +38,4 @@ def spectra(waves: Tensor, centres: Tensor | None = None) -> Tensor:
 
 
 def power_of(spectrum: Tensor) -> Tensor:
-    return torch.view_as_real(spectrum).square().sum(-1)
+    return torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)

@@ -35,6 +35,21 @@ def held_steps(labels: Tensor) -> Tensor:
     return torch.where(labels == WORLD.topology.pause, 1 + hold, held)
 
 
+def hesitations(labels: Tensor) -> tuple[Tensor, Tensor]:
+    """How much longer each step lasts where vowels and hums are held, and which steps are still heard.
+
+    In parts of a crop only the held sounds are, as an "uh" or "mm" between pauses.
+    """
+    count = len(labels)
+    sounds = labels // STATES
+    changes = functional.pad(sounds[:, 1:] != sounds[:, :-1], (1, 0))
+    chosen = _for_each_run(changes, torch.rand(count, 256)) < 0.07 + 0.15 * _among(labels, "a ə m")
+    chosen &= _among(labels, "a e o ə m n")
+    hold = 3 + _for_each_run(changes, torch.rand(count, 256)) * 45
+    among_others = _for_each_run(changes, smooth_noise(count, 40, 256)) > 0
+    return torch.where(chosen & (labels % STATES == 1), hold, 1), chosen | among_others
+
+
 def sing(spectrum: Tensor, labels: Tensor) -> Tensor:
     """Keep the spectral envelope of voiced frames and excite it with a melody."""
     count = len(spectrum)
@@ -46,7 +61,7 @@ def sing(spectrum: Tensor, labels: Tensor) -> Tensor:
     notes = _for_each_run(new_note, (torch.randn(count, 64) * uniform(count, 1, 4)).round())
     notes = functional.avg_pool1d(notes[:, None], 7, 1, 3, count_include_pad=False)[:, 0]
     vibrato = torch.sin(torch.arange(FRAMES) * uniform(count, 0.28, 0.44)) * uniform(count, 0, 0.9) ** 2
-    semitones = uniform(count, 0, 25) + notes + vibrato + smooth_noise(count, 50, FRAMES) * 0.2
+    semitones = uniform(count, 0, 25) + notes + vibrato + smooth_noise(count, FRAMES // 8, FRAMES) * 0.2
     harmony = torch.tensor([0.1, -0.15, 3, 4, -5, 7, 12])[torch.randint(7, (count, 1))]
     second_voice = uniform(count, 0.2, 0.9) * chance(count, 0.3)
     source = _pulses(semitones) + _pulses(semitones + harmony) * second_voice

@@ -10,8 +10,7 @@ from syncline.transcript import Transcript, TranscriptLine
 
 if TYPE_CHECKING:
     from syncline.acoustic.protocol import AcousticModel
-    from syncline.aligner import Aligner, align
-    from syncline.emissions import align_emissions
+    from syncline.aligner import Aligner, align, align_emissions
     from syncline.formats import load
 
 # These need NumPy and more, so they are imported on first use.
@@ -19,7 +18,7 @@ _HOMES = {
     "AcousticModel": "acoustic.protocol",
     "Aligner": "aligner",
     "align": "aligner",
-    "align_emissions": "emissions",
+    "align_emissions": "aligner",
     "load": "formats",
 }
 

@@ -1,37 +1,41 @@
-"""The stages, wired together."""
+"""`align`, `Aligner` and `align_emissions`: the caller's input, through the pipeline, to a result."""
 
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from syncline.acoustic import store
+from syncline.acoustic import emitted, store
+from syncline.acoustic.model import Model
 from syncline.acoustic.protocol import AcousticModel
-from syncline.assemble import assemble_lines, uncovered
-from syncline.audio import Recording, open_recording
-from syncline.errors import InputError, SynclineWarning
+from syncline.acoustic.scores import Progress
+from syncline.audio import open_recording
+from syncline.errors import AlignmentError, InputError, SynclineError
 from syncline.files import sampled_digest
-from syncline.inputs import Text, as_transcript, check_spellable, nothing_to_align
+from syncline.inputs import Prepared, Text, check_spellable, nothing_to_align, prepare
 from syncline.notices import leftovers, warn_of
-from syncline.options import Options, usable_cores
-from syncline.passages.job import Progress, ScoreStore
-from syncline.passages.ladder import Ladder, surviving_the_model
-from syncline.passages.rungs import Rung, as_bad_model, builtin_rung, ctc_rung, rung_with
-from syncline.passages.voices import ESTIMATING, can_estimate, time_transcript
-from syncline.result import Alignment
-from syncline.text.language import chosen_language, resolve_language
-from syncline.text.split import split_tokens
-from syncline.transcript import Transcript
+from syncline.options import Options, Refine, SpectralOptions
+from syncline.pipeline.algorithm import Pipeline, can_estimate
+from syncline.pipeline.assemble import assemble_lines, uncovered
+from syncline.pipeline.attempts import Attempt, Attempts, Models, letter_speller
+from syncline.pipeline.profiles import PLAIN_CTC, SONG, SPEECH
+from syncline.pipeline.stages import Stages
+from syncline.pipeline.timings import Found
+from syncline.result import Alignment, Notice, Span
+from syncline.search.topology import Topology
 
-Audio = str | os.PathLike[str] | np.ndarray | Recording
-_OWN_MODELS = ("auto", "builtin", "envelope")
+Audio = str | os.PathLike[str] | np.ndarray
+_FALLBACKS = {
+    "builtin": "The built-in model's times are kept.",
+    "envelope": "The times are estimated from the cues and the audio's loudness.",
+}
 
 
 class Aligner:
@@ -48,16 +52,13 @@ class Aligner:
         offer: Callable[[str], bool] | None = None,
         **options: Any,
     ) -> None:
+        custom = None if isinstance(model, str | os.PathLike) else model
         if not isinstance(model, str | os.PathLike) and not hasattr(model, "scores"):
             raise InputError("bad_model", "The model must be a name, a folder or a syncline.AcousticModel.")
-        self._custom = None if isinstance(model, str | os.PathLike) else model
-        self.options = Options.of({"model": "custom" if self._custom else model, **options})
-        self._offer = offer
-        # Spellers remember the words they have seen, which serves the next recording too.
-        self._builtin = cache(lambda language, lyrics: builtin_rung(language, self.options, lyrics))
-        self._ctc = cache(self._load)
-        if self._custom is None and self.options.model not in _OWN_MODELS:
+        self.options = Options.of({"model": model if custom is None else "custom", **options})
+        if custom is None:
             store.check_name(self.options.model)
+        self._models = Models(self.options, custom, offer)
 
     def align(
         self,
@@ -72,95 +73,136 @@ class Aligner:
         """Time `text` in `audio`: a media file, or an array with its `sample_rate`.
 
         A str is the text itself, a Path is a transcript file, and a list holds one token for each word.
-        `progress` is called with a stage's name, the seconds done and the seconds in all.
+        `progress` is called with a stage's name, the seconds done and the seconds in all. With `warn`, the
+        result's notices are raised as warnings.
         """
-        options = self.options
-        with self._open(audio, sample_rate) as recording:
-            transcript = as_transcript(
-                text, options.encoding, chosen_language(language or options.language or None)
-            )
-            transcript = replace(transcript, lyrics=transcript.lyrics or options.lyrics)
-            texts = [line.text for line in transcript.lines]
-            language = resolve_language(language or options.language, texts, transcript.language)
-            tokens = split_tokens(
-                texts,
-                language,
-                tokenized=transcript.tokenized,
-                lenient=any(line.cue for line in transcript.lines),
-            )
-            if not tokens:
-                raise nothing_to_align()
-            if options.dictionary and language != "en":
-                warnings.warn(
-                    f"The dictionary is for English, and this text is {language}.",
-                    SynclineWarning,
-                    stacklevel=2,
-                )
-            ladder = self._ladder(language, transcript)
-            check_spellable(tokens, (ladder.first or ladder.builtin).speller, options.strict)
-            with ScoreStore(recording, options.threads or usable_cores(), progress) as scores:
-                found, cues = time_transcript(transcript, tokens, ladder, scores, options, language)
-            duration = recording.duration
-        alignment = Alignment(
-            lines=assemble_lines(transcript.lines, tokens, found, duration, cues, options.chars),
-            duration=duration,
-            audio_path=recording.path,
-            language=language,
-            models=tuple(ladder.used),
-            gaps=uncovered(found, duration),
-            lyrics=transcript.lyrics,
-            audio_track=options.track,
-            source=transcript.source,
-            audio_digest=sampled_digest(recording.path) if recording.path else None,
-        )
-        models = (rung.model for rung in (ladder.first,) if rung)
-        notices = [
-            *transcript.notices,
-            *recording.notices,
-            *(n for m in models for n in getattr(m, "notices", ())),
-        ]
-        alignment = replace(alignment, notices=(*notices, *leftovers(alignment)))
-        if warn:
-            warn_of(alignment.notices)
+        options, notices = self.options, list[Notice]()
+        try:
+            with open_recording(audio, sample_rate=sample_rate, track=options.track) as recording:
+                prepared = prepare(text, language or options.language, options.encoding, options.lyrics)
+                notices += prepared.transcript.notices
+                if options.dictionary and prepared.language != "en":
+                    message = f"The dictionary is for English, and this text is {prepared.language}."
+                    notices.append(Notice("unused_dictionary", message))
+                profile = SONG if prepared.transcript.lyrics else SPEECH
+                with closing(Stages(recording, profile, options, progress)) as stages:
+                    pipeline, found, cues = self._time(options.model, prepared, stages, notices)
+                alignment = _alignment(prepared, pipeline, found, cues, recording.duration)
+        except SynclineError as error:
+            error.notices = tuple(dict.fromkeys(notices))
+            warn_of(error.notices if warn else ())
+            raise
+        warn_of(alignment.notices if warn else ())
         return alignment
 
-    def _open(self, audio: Audio, sample_rate: int | None) -> Recording | nullcontext[Recording]:
-        if isinstance(audio, Recording):
-            return nullcontext(audio)
-        return open_recording(audio, sample_rate=sample_rate, track=self.options.track)
-
-    def _ladder(self, language: str, transcript: Transcript) -> Ladder:
-        lyrics, model = transcript.lyrics, self.options.model
-        builtin = self._builtin(language, lyrics)
-        if model == "auto":
-            eager = lyrics and any(map(store.is_present, store.candidates(language)))
-            return Ladder(builtin, builtin, cache(lambda: self._larger(language, lyrics)), eager)
-        if model not in _OWN_MODELS:
-            with surviving_the_model(ESTIMATING if can_estimate(transcript.lines, self.options) else None):
-                return Ladder(self._ctc(model, language, lyrics), builtin)
-        return Ladder(builtin if model == "builtin" else None, builtin)
-
-    def _larger(self, language: str, lyrics: bool) -> Rung | None:
-        """The present CTC model that suits the language best. If none is, the best one is offered."""
-        names = store.candidates(language)
-        name = next(filter(store.is_present, names), None)
-        if name is None and (self.options.download or (self._offer and self._offer(names[0]))):
-            name = names[0]
-        if name is None:
-            advice = f"A larger model may time this better. Fetch it with: syncline models pull {names[0]}"
-            warnings.warn(advice, SynclineWarning, stacklevel=2)
-        return self._ctc(name, language, lyrics) if name else None
-
-    def _load(self, name: str, language: str, lyrics: bool) -> Rung:
-        options = self.options
-        with as_bad_model(name):
-            model = self._custom or store.load_model(
-                name, device=options.device, precision=options.precision, download=options.download
+    def _time(
+        self, name: str, prepared: Prepared, stages: Stages, notices: list[Notice]
+    ) -> tuple[Pipeline, Found, list[Span | None]]:
+        """A model that cannot run gives way: `auto` to the built-in model, and any to the cues."""
+        transcript, language = prepared.transcript, prepared.language
+        try:
+            attempts = self._models.attempts(name, language, stages.profile)
+            speller = (attempts.first or attempts.builtin()).speller
+            check_spellable(prepared.tokens, speller, self.options.strict)
+            notices += attempts.notices
+            pipeline = Pipeline(stages, attempts, language, notices=notices)
+            return pipeline, *pipeline.time(transcript, prepared.tokens)
+        except InputError as error:
+            can_go_on = name == "auto" or (
+                name != "envelope" and can_estimate(transcript.lines, self.options.cues)
             )
-            ctc = ctc_rung(model, language, options, lyrics)
-        return rung_with(ctc, self._builtin(language, lyrics), options, lyrics)
+            if not (can_go_on and error.reason in ("bad_model", "extra_missing")):
+                raise
+            fallback = "builtin" if name == "auto" else "envelope"
+            notices.append(
+                Notice("model_failed", f"{store.without_folders(str(error))} {_FALLBACKS[fallback]}")
+            )
+        stages.used.clear()
+        return self._time(fallback, prepared, stages, notices)
 
 
 def align(audio: Audio, text: Text, *, sample_rate: int | None = None, **options: Any) -> Alignment:
     """Align one recording. See `Aligner.align` for the arguments and `Options` for the rest."""
     return Aligner(**options).align(audio, text, sample_rate=sample_rate)
+
+
+def align_emissions(
+    scores: ArrayLike,
+    words: Text,
+    vocab: Sequence[str] | Mapping[str, int],
+    *,
+    hop: float = 0.02,
+    blank: int | str | None = None,
+    separator: int | str | None = "auto",
+    duration: float | None = None,
+    language: str | None = None,
+    skip: bool = False,
+    strict: bool = False,
+    chars: bool = False,
+    audio: str | os.PathLike[str] | np.ndarray | None = None,
+    sample_rate: int | None = None,
+    refine: Refine = "learned",
+    spectral: SpectralOptions | None = None,
+) -> Alignment:
+    """Time `words` in `scores`: [frames, labels] logits or log-probabilities, `hop` seconds apart.
+
+    `vocab` lists the labels in column order, or maps each to its column. `blank` and `separator` are a label
+    or a column; by default they are found by their usual names. Given the `audio`, boundaries are refined.
+    """
+    options = Options(refine=refine, chars=chars, cues="ignore", spectral=spectral or SpectralOptions())
+    array = emitted.checked_array(scores)
+    labels, blank, separator = emitted.read_vocabulary(vocab, array.shape[1], blank, separator)
+    emitted.check_seconds("hop", hop)
+    model = Model("", Topology(len(labels), blank, separator), 1 / float(hop), labels, None)
+    given = emitted.EmittedScores(array, model.topology)
+    prepared = prepare(words, language)
+    transcript = replace(
+        prepared.transcript, lines=tuple(replace(line, cue=None) for line in prepared.transcript.lines)
+    )
+    first = Attempt(model, letter_speller(model, prepared.language), SPEECH.ctc if skip else PLAIN_CTC)
+    check_spellable(prepared.tokens, first.speller, strict)
+    if not any(first.speller.spell([token])[0] for token in prepared.tokens):
+        raise nothing_to_align()
+    builtin = Models(options, None, None).attempts("envelope", prepared.language, SPEECH).builtin
+
+    opened = nullcontext() if audio is None else open_recording(audio, sample_rate=sample_rate)
+    with opened as recording, closing(Stages(recording, SPEECH, options)) as stages:
+        stated = recording.duration if recording and duration is None else duration
+        duration = emitted.checked_duration(stated, len(array), float(hop))
+        stages.scores[model] = given
+        pipeline = Pipeline(stages, Attempts(first, builtin), prepared.language, is_trusted=True)
+        pipeline.notices.extend(transcript.notices)
+        found, cues = pipeline.time(transcript, prepared.tokens)
+    pairs = zip(prepared.tokens, found.timings, strict=True)
+    if late := [token.text for token, timing in pairs if timing and (timing.raw or timing).start >= duration]:
+        message = f"{len(late)} of the words start after {duration:g} s. Check the duration and the hop."
+        raise AlignmentError("words_beyond_audio", message, words=late, duration=duration)
+    alignment = _alignment(prepared, pipeline, found, cues, duration)
+    warn_of(alignment.notices)
+    return alignment
+
+
+def _alignment(
+    prepared: Prepared, pipeline: Pipeline, found: Found, cues: Sequence[Span | None], duration: float
+) -> Alignment:
+    transcript, recording, options = prepared.transcript, pipeline.stages.recording, pipeline.stages.options
+    path, used = recording.path if recording else None, pipeline.stages.used
+    alignment = Alignment(
+        lines=assemble_lines(transcript.lines, prepared.tokens, found, duration, cues, options.chars),
+        duration=duration,
+        audio_path=path,
+        language=prepared.language,
+        models=tuple(filter(None, used)),
+        gaps=uncovered(found, duration),
+        lyrics=transcript.lyrics,
+        audio_track=options.track,
+        source=transcript.source,
+        audio_digest=sampled_digest(path) if path else None,
+    )
+    notices = (
+        *(recording.notices if recording else ()),
+        *chain(*used.values()),
+        *pipeline.notices,
+        *leftovers(alignment),
+    )
+    return replace(alignment, notices=tuple(dict.fromkeys(notices)))

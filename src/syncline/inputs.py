@@ -5,19 +5,38 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 from syncline.errors import AlignmentError, InputError
 from syncline.result import Span
+from syncline.text.language import chosen_language, resolve_language
 from syncline.text.speller import Speller
+from syncline.text.split import split_tokens
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript, TranscriptLine
 
 Text = str | os.PathLike[str] | Iterable[Any] | Mapping[str, Any] | Transcript
 
 
-def as_transcript(text: Text, encoding: str | None = None, language: str | None = None) -> Transcript:
+class Prepared(NamedTuple):
+    transcript: Transcript
+    language: str
+    tokens: list[Token]
+
+
+def prepare(text: Text, language: str | None, encoding: str | None = None, lyrics: bool = False) -> Prepared:
+    transcript = _as_transcript(text, encoding, chosen_language(language or None))
+    texts = [line.text for line in transcript.lines]
+    language = resolve_language(language, texts, transcript.language)
+    is_cued = any(line.cue for line in transcript.lines)
+    if not (tokens := split_tokens(texts, language, tokenized=transcript.tokenized, lenient=is_cued)):
+        raise nothing_to_align()
+    return Prepared(replace(transcript, lyrics=transcript.lyrics or lyrics), language, tokens)
+
+
+def _as_transcript(text: Text, encoding: str | None, language: str | None) -> Transcript:
     if isinstance(text, os.PathLike):
         from syncline.formats import read_transcript
 

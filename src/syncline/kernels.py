@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -21,6 +22,20 @@ def expect_one_job(announce: Callable[[], object]) -> None:
     """
     global _interpretable, _announce
     _interpretable, _announce = _BREAK_EVEN, announce
+
+
+def load_soon() -> None:
+    """Import numba on another thread, while this one waits for a model."""
+    if "numba" not in sys.modules:
+        threading.Thread(target=_load, name="syncline-numba").start()
+
+
+def _load() -> None:
+    with _lock:
+        from numba.core.registry import cpu_target
+
+        # Its second half, which it would import with the first kernel.
+        cpu_target.target_context.refresh()
 
 
 class Kernel:

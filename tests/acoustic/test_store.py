@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -87,7 +88,7 @@ def test_nothing_downloads_without_consent(name, hub):
     with pytest.raises(InputError, match=f"syncline models pull {name}") as raised:
         store.load_model(name)
     assert (raised.value.reason, raised.value.details) == ("model_missing", {"model": name})
-    assert [model.present for model in store.list_models()] == [False] * 3
+    assert [model.present for model in store.list_models()] == [False] * 4
     assert not hub.requests
 
 
@@ -106,7 +107,6 @@ def test_pull_list_use_and_remove(hub, home, noise):
     listed = store.list_models()[-1]
     assert (listed.name, listed.present, listed.licence) == ("someone/model@v1", True, "mit")
     assert not store.is_present("someone/model")
-    assert store.candidates("sv") == ["someone/model@v1", "mms", "base-en"]
     assert store.load_model("someone/model@v1").scores(noise(4000)).shape == (12, 29)
     store.pull("someone/model@v1")
     assert not hub.requests
@@ -123,6 +123,7 @@ def test_a_short_name_and_its_hub_id_are_one_download(hub):
     assert model.name == "base-en"
     assert store.is_present("facebook/wav2vec2-base-960h")
     assert [(info.name, info.present) for info in store.list_models()] == [
+        ("robust", False),
         ("base-en", True),
         ("mms", False),
         ("turkish", False),
@@ -196,10 +197,12 @@ def test_removing_a_folder_model_leaves_the_folder(numpy_checkpoint, noise, home
     assert (folder / "model.safetensors").exists()
 
 
-def test_candidates_put_the_language_first():
-    assert store.candidates("en") == ["base-en", "mms"]
-    assert store.candidates("tr") == ["turkish", "mms", "base-en"]
-    assert store.candidates("fr") == ["mms", "base-en"]
+def test_robust_fetches_only_its_encoder_at_one_revision(hub, tiny_whisper, home, monkeypatch):
+    hub.files |= {file.name: file.read_bytes() for file in tiny_whisper.iterdir()}
+    monkeypatch.setattr(cache, "graph_for", lambda checkpoint, precision: None)
+    assert store.pull("robust").present
+    assert sorted(file.name for file in stored(home)) == ["config.json", "model.safetensors", "syncline.json"]
+    assert re.fullmatch(r"/api/models/openai/whisper-tiny/revision/[0-9a-f]{40}", hub.requests[0][1])
 
 
 def test_runtimes_load_only_when_needed(numpy_checkpoint, noise):

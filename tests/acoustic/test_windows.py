@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from syncline.acoustic import windows
-from syncline.acoustic.windows import score_frames
+from syncline import spool
+from syncline.acoustic.model import Model
+from syncline.acoustic.scores import SpooledScores
 from syncline.errors import InputError
 
 HOP = 10
@@ -15,10 +16,13 @@ HOP = 10
 class Ramp:
     """A recording whose samples are their own positions."""
 
-    rate = 1000
+    expected_duration = None
 
     def __init__(self, length):
         self._length = length
+
+    def at_rate(self, rate):
+        return self
 
     def available(self, stop):
         return min(stop, self._length)
@@ -44,6 +48,19 @@ class Clock:
         return np.stack([frames, np.zeros_like(frames)], axis=1)
 
 
+class Scored(SpooledScores):
+    def __init__(self, model, recording, start=0, stop=None, *, threads, progress=None):
+        super().__init__(Model.of(model), recording, threads, progress)
+        self.start = start
+        self.stop = max(start, self.prepare([(start, 10**9 if stop is None else stop)]))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+
 def frame_numbers(scores):
     block = scores.read(scores.start, scores.stop)
     return np.rint(block[:, 0] - block[:, 1]).astype(int).tolist()
@@ -59,25 +76,33 @@ def frame_numbers(scores):
     threads=st.integers(1, 3),
 )
 def test_windows_join_without_drift(length, start, stop, window, context, threads):
-    model, seconds = Clock(window, context), []
-    with score_frames(model, Ramp(length), start, stop, threads=threads, progress=seconds.append) as scores:
+    model, seconds = Clock(window, context), [0]
+    with Scored(
+        model,
+        Ramp(length),
+        start,
+        stop,
+        threads=threads,
+        progress=lambda _, done, total: seconds.append(done),
+    ) as scores:
         expected = list(range(-(-length // HOP)))[start:stop]
         assert frame_numbers(scores) == expected
-    assert sum(seconds) == pytest.approx(len(expected) * HOP / 1000)
+    assert seconds[-1] == pytest.approx(len(expected) * HOP / 1000)
     assert all(first % (4 * HOP) == 0 for first, _ in model.heard)
 
 
 def test_a_short_clip_goes_through_whole_on_the_calling_thread():
     model = Clock()
-    with score_frames(model, Ramp(293), threads=4) as scores:
-        assert np.exp(scores.read(0, 30)).sum(axis=1) == pytest.approx(1, abs=1e-5)
+    with Scored(model, Ramp(293), threads=4) as scores:
+        block = scores.read(0, 30)
+        assert np.exp(block[:, :2] + block[:, -1:]).sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert model.heard == [(0, 293)]
     assert model.threads == {threading.current_thread()}
 
 
 def test_a_range_is_heard_with_its_context():
     model = Clock(context_frames=8)
-    score_frames(model, Ramp(5000), 100, 110, threads=1).close()
+    Scored(model, Ramp(5000), 100, 110, threads=1).close()
     assert model.heard == [(92 * HOP, 26 * HOP)]
 
 
@@ -86,13 +111,13 @@ def test_a_lost_last_frame_is_repeated():
         def scores(self, samples):
             return super().scores(samples)[:-1]
 
-    with score_frames(Lossy(), Ramp(1000), threads=2) as scores:
+    with Scored(Lossy(), Ramp(1000), threads=2) as scores:
         assert frame_numbers(scores) == [*range(99), 98]
 
 
 def test_large_scores_are_read_back_by_range(monkeypatch):
-    monkeypatch.setattr(windows, "MEMORY_BYTES", 100)
-    with score_frames(Clock(), Ramp(5000), 7, threads=2) as scores:
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 100)
+    with Scored(Clock(), Ramp(5000), 7, threads=2) as scores:
         assert frame_numbers(scores) == list(range(7, 500))
         assert np.array_equal(scores.read(200, 210), scores.read(7, 500)[193:203])
         with pytest.raises(IndexError):
@@ -108,5 +133,13 @@ def test_a_model_that_breaks_the_protocol_is_named(spoil):
             return spoil(super().scores(samples))
 
     with pytest.raises(InputError) as error:
-        score_frames(Broken(), Ramp(5000), threads=2)
+        Scored(Broken(), Ramp(5000), threads=2)
     assert error.value.reason == "bad_model"
+
+
+def test_no_frame_is_scored_twice():
+    model = Clock(window_frames=100, context_frames=0)
+    with Scored(model, Ramp(5000), 40, 60, threads=1) as scores:
+        scores.prepare([(20, 80), (100, 120)])
+        assert model.heard == [(400, 200), (200, 200), (600, 200), (1000, 200)]
+        assert np.rint(-scores.read(20, 80)[:, 1]).tolist() == list(range(20, 80))

@@ -6,7 +6,7 @@ import pytest
 
 import syncline
 from syncline import InputError, Sound, Span
-from syncline.refine.characters import time_characters
+from syncline.refine.character_times import time_characters
 
 RATE = 16000
 

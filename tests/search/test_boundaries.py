@@ -5,6 +5,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from syncline.audio.features import band_energies, power_spectra
+from syncline.refine.landmarks import band_levels
 from syncline.refine.learned import EVIDENCE, expected_edges, on_landmarks
 from syncline.search.segments import Segments
 
@@ -24,7 +26,7 @@ def test_expected_edges_are_the_mean_over_every_timing(seed):
 def test_a_fricative_meets_its_vowel_where_the_spectrum_changes_and_a_glide_stays(error):
     hiss = np.diff(np.random.default_rng(0).normal(size=3201), 1) / 10
     tone = np.sin(np.arange(3200) * 2 * np.pi * 300 / 16000)
-    samples = np.concatenate((hiss, tone)).astype(np.float32)
+    levels = band_levels(band_energies(power_spectra(np.concatenate((hiss, tone)))))
     starts, ends = np.array([0, 20 + error]), np.array([20 + error, 40])
-    assert on_landmarks(starts, ends, ["S", "AA"], samples)[1] == pytest.approx([20, 40], abs=0.7)
-    assert on_landmarks(starts, ends, ["W", "AA"], samples)[1] == pytest.approx(ends)
+    assert on_landmarks(starts, ends, ["S", "AA"], levels)[1] == pytest.approx([20, 40], abs=0.7)
+    assert on_landmarks(starts, ends, ["W", "AA"], levels)[1] == pytest.approx(ends)

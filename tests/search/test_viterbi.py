@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from syncline.search import viterbi
-from syncline.search.graph import HURRY, Slot, build_graph, fewest_frames
+from syncline.search.graph import HURRY, Slot, build_graph, frames_needed
 from syncline.search.segments import Segments
 from syncline.search.topology import Topology
 from syncline.search.viterbi import best_path
@@ -24,7 +24,7 @@ END = Slot(())
 
 def random_scores(seed, frames, topology):
     scores = np.random.default_rng(seed).normal(0, 3, (frames, topology.labels)).astype(np.float32)
-    return topology.with_fillers(scores, 1.0)
+    return with_fillers(topology, scores, 1.0)
 
 
 def collapse(labels):
@@ -140,14 +140,14 @@ def test_fewest_frames_is_exactly_what_a_ctc_word_needs(inner, separator):
     )
     topology, slot = Topology(4, 0, separator), Slot((units,))
     graph = build_graph([slot], END, topology, continues=True)
-    needed = fewest_frames(slot, topology)
+    needed = frames_needed([slot], topology)[1]
     assert best_path(graph, random_scores(0, needed, topology))
     assert best_path(graph, random_scores(0, needed - 1, topology)) is None
 
 
 def test_a_run_of_skipped_words_pays_its_edges_once():
     topology = Topology(4, 0)
-    scores = topology.with_fillers(np.where(np.eye(4)[[1, 0, 3]], 0, -50).astype(np.float32), 9)
+    scores = with_fillers(topology, np.where(np.eye(4)[[1, 0, 3]], 0, -50).astype(np.float32), 9)
     slots = [Slot(((unit,),), skip=1, skip_edge=5) for unit in (1, 2, 2, 2, 3)]
     graph = build_graph(slots, END, topology)
     path = best_path(graph, scores)
@@ -166,3 +166,9 @@ def test_interpreted_and_compiled_kernels_give_the_same_path(monkeypatch):
     interpreted = best_path(graph, scores)
     assert interpreted.score == compiled.score
     assert np.array_equal(interpreted.states, compiled.states)
+
+
+def with_fillers(topology, logits, cost):
+    scores = topology.relative(logits, logits.argmax(axis=1))
+    topology.set_fillers(scores, cost)
+    return scores

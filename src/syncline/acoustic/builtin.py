@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from syncline.acoustic.model import Model, Scorer
 from syncline.acoustic.runtime import open_session
-from syncline.audio.features import HOP, RATE, power_spectra
+from syncline.audio.features import BAND_EDGES, HOP, RATE, band_energies, power_spectra
 from syncline.search.topology import Topology
 from syncline.text import inventory
 
@@ -21,22 +23,18 @@ STATES = 3
 # The network's coarsest path takes one step for this many frames.
 STRIDE = 4
 
+# From power spectra, [frames, bins], to the logits of both outputs.
+Network = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+
 _loading = threading.Lock()
 
 
 @dataclass(frozen=True)
-class BuiltinModel:
-    """One of the network's two outputs: English phones, or the broad sounds of every other language."""
+class Output:
+    """One of a network's two outputs: English phones, or the broad sounds of every other language."""
 
     sounds: tuple[str, ...]
     first_column: int
-
-    name = "builtin"
-    separator = None
-    sample_rate = RATE
-    hop = HOP
-    window_frames = 4000
-    context_frames = 200
 
     @cached_property
     def topology(self) -> Topology:
@@ -44,27 +42,31 @@ class BuiltinModel:
         return Topology(labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4)
 
     @property
-    def blank(self) -> int:
-        return self.topology.pause
-
-    @property
-    def vocabulary(self) -> list[str]:
-        return [f"{sound}{state}" for sound in self.sounds for state in range(STATES)] + ["silence"]
-
-    @property
     def columns(self) -> slice:
         return slice(self.first_column, self.first_column + self.topology.labels)
 
-    def scores(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        power = power_spectra(np.pad(samples, (0, -len(samples) % (STRIDE * HOP))))
-        with _loading:
-            session = _session()
-        return session.run(None, {"power": power[None]})[0][0, : -(-len(samples) // HOP), self.columns]
+    def model(self, name: str, network: Network, window_frames: int, context_frames: int) -> Model:
+        def score(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+            power, frames = power_spectra(samples, STRIDE), -(-len(samples) // HOP)
+            return np.hstack((network(power)[:frames, self.columns], band_energies(power[:frames])))
+
+        scorer = Scorer(score, RATE, HOP, window_frames, context_frames, bands=len(BAND_EDGES) - 1)
+        return Model(name, self.topology, RATE / HOP, self.sounds, scorer, phonetic=self is ENGLISH)
 
 
-ENGLISH = BuiltinModel(inventory.ENGLISH, 0)
-WORLD = BuiltinModel(inventory.WORLD, ENGLISH.columns.stop)
+ENGLISH = Output(inventory.ENGLISH, 0)
+WORLD = Output(inventory.WORLD, ENGLISH.columns.stop)
 HEADS = (ENGLISH, WORLD)
+
+
+def builtin_model(output: Output) -> Model:
+    return output.model("builtin", run_builtin, window_frames=4000, context_frames=100)
+
+
+def run_builtin(power: NDArray[np.float32]) -> NDArray[np.float32]:
+    with _loading:
+        session = _session()
+    return session.run(None, {"power": power[None]})[0][0]
 
 
 @cache

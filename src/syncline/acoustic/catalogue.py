@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from syncline.result import Notice
+
 
 @dataclass(frozen=True, slots=True)
 class ModelInfo:
@@ -18,9 +20,16 @@ class ModelInfo:
     language: str | None = None
 
 
+ROBUST = ModelInfo(
+    "robust", "openai/whisper-tiny@169d4a4341b33bc18d8881c4b69c2e104e1cc0af", 151_000_000, "Apache 2.0"
+)
+ABSENT = Notice(
+    "model_absent", "A larger model may time this better. Fetch it with: syncline models pull robust"
+)
 CATALOGUE = {
     info.name: info
     for info in (
+        ROBUST,
         ModelInfo("base-en", "facebook/wav2vec2-base-960h", 378_000_000, "Apache 2.0", language="en"),
         ModelInfo(
             "mms",

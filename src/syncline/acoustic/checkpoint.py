@@ -36,6 +36,7 @@ WEIGHT_FILES = (
     "pytorch_model.bin",
     "pytorch_model.bin.index.json",
 )
+ENCODER_FILES = ("config.json", "model.safetensors")
 # What transformers assumes of a wav2vec2 config.json that leaves a key out.
 WAV2VEC2_DEFAULTS = {
     "conv_bias": False,
@@ -67,11 +68,16 @@ class Checkpoint:
     revision: str | None
     config: Mapping[str, Any]
     weights: tuple[Path, ...]
-    vocabulary: tuple[str, ...]
-    blank: int
-    separator: int | None
-    sample_rate: int
-    normalises: bool
+    vocabulary: tuple[str, ...] = ()
+    blank: int = 0
+    separator: int | None = None
+    sample_rate: int = 16000
+    normalises: bool = False
+
+    @property
+    def is_encoder(self) -> bool:
+        """It has no labels of its own: Whisper's, under the robust model's head."""
+        return not self.vocabulary
 
     @property
     def is_ready_graph(self) -> bool:
@@ -80,13 +86,17 @@ class Checkpoint:
     @property
     def runs_without_torch(self) -> bool:
         config = self.config
-        return self.is_ready_graph or (
-            config.get("model_type") == "wav2vec2"
-            and not config.get("add_adapter")
-            and config["hidden_act"] in GRAPH_ACTIVATIONS
-            and config["feat_extract_activation"] in GRAPH_ACTIVATIONS
-            # PyTorch before 1.6 wrote a format of its own.
-            and all(file.suffix != ".bin" or zipfile.is_zipfile(file) for file in self.weights)
+        return (
+            self.is_ready_graph
+            or self.is_encoder
+            or (
+                config.get("model_type") == "wav2vec2"
+                and not config.get("add_adapter")
+                and config["hidden_act"] in GRAPH_ACTIVATIONS
+                and config["feat_extract_activation"] in GRAPH_ACTIVATIONS
+                # PyTorch before 1.6 wrote a format of its own.
+                and all(file.suffix != ".bin" or zipfile.is_zipfile(file) for file in self.weights)
+            )
         )
 
     @property
@@ -163,6 +173,12 @@ def choose_weights(name: str, files: Collection[str]) -> str:
     raise InputError(
         "bad_model", f"{name} has no {lacking}. Use a checkpoint fine-tuned for CTC.", model=name
     )
+
+
+def read_encoder(name: str, folder: Path, graphs: Path, revision: str | None) -> Checkpoint:
+    settings, weights = (folder / file for file in ENCODER_FILES)
+    with unreadable(folder):
+        return Checkpoint(name, folder, graphs, revision, json.loads(settings.read_bytes()), (weights,))
 
 
 def read_checkpoint(name: str, folder: Path, graphs: Path, revision: str | None = None) -> Checkpoint:

@@ -3,48 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
+from math import inf
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from syncline.errors import InputError
+from syncline.search.topology import Topology
 
 # In order of preference: a model that has both "<blank>" and "<pad>" means the first.
 _BLANKS = ("<blank>", "<blk>", "<b>", "<pad>", "[PAD]", "")
 _SEPARATORS = ("|", " ", "<space>")
 _BLOCK = 65_536
+# Frames by which the scores may be longer or shorter than the stated duration.
+_FRAME_TOLERANCE = 2
+
+
+def checked_array(scores: ArrayLike) -> NDArray[Any]:
+    try:
+        array = np.asarray(scores)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError("bad_shape", f"The scores are not an array of numbers: {error}") from error
+    if array.ndim != 2 or array.dtype.kind not in "fiu":
+        message = f"The scores must be numbers, [frames, labels], not {array.shape}."
+        raise InputError("bad_shape", message, shape=array.shape)
+    return array
 
 
 class EmittedScores:
-    """Normalised a block at a time, so the caller's array is neither changed nor copied whole."""
+    """Normalised as they are read, so the caller's array is neither changed nor copied whole."""
 
-    def __init__(self, scores: ArrayLike) -> None:
-        try:
-            self._array = np.asarray(scores)
-        except (ValueError, TypeError, RuntimeError) as error:
-            raise InputError("bad_shape", f"The scores are not an array of numbers: {error}") from error
-        if self._array.ndim != 2 or self._array.dtype.kind not in "fiu":
-            shape = self._array.shape
-            raise InputError(
-                "bad_shape", f"The scores must be numbers, [frames, labels], not {shape}.", shape=shape
-            )
-        self.stop, self.labels = self._array.shape
-        self._totals = np.empty(self.stop)
-        for first in range(0, self.stop * bool(self.labels), _BLOCK):
-            block = self._array[first : first + _BLOCK]
-            peaks = block.max(axis=1)
-            if not np.isfinite(peaks).all():
-                frame = first + int(np.argmin(np.isfinite(peaks)))
-                fault = "no finite value" if peaks[frame - first] == -np.inf else "NaN or +inf"
-                raise InputError("bad_scores", f"Frame {frame} of the scores holds {fault}.", frame=frame)
-            shifted = np.subtract(block, peaks[:, None], dtype=np.result_type(block, np.float32))
-            self._totals[first : first + _BLOCK] = peaks + np.log(
-                np.exp(shifted, out=shifted).sum(axis=1), dtype=float
-            )
+    def __init__(self, array: NDArray[Any], topology: Topology) -> None:
+        self._array, self._topology = array, topology
+        # A NaN counts as the greatest value.
+        blocks = [array[first : first + _BLOCK].argmax(axis=1) for first in range(0, len(array) + 1, _BLOCK)]
+        self._likeliest = np.concatenate(blocks)
+        peaks = array[np.arange(len(array)), self._likeliest]
+        if not np.isfinite(peaks).all():
+            frame = int(np.argmin(np.isfinite(peaks)))
+            fault = "no finite value" if peaks[frame] == -np.inf else "NaN or +inf"
+            raise InputError("bad_scores", f"Frame {frame} of the scores holds {fault}.", frame=frame)
+
+    def prepare(self, spans: Sequence[tuple[int, int]]) -> int:
+        return min(spans[-1][1], len(self._array))
 
     def read(self, start: int, stop: int) -> NDArray[np.float32]:
-        return (self._array[start:stop] - self._totals[start:stop, None]).astype(np.float32)
+        block = self._array[start:stop]
+        return self._topology.relative(
+            block.astype(np.result_type(block, np.float32), copy=False), self.likeliest(start, stop)
+        )
+
+    def likeliest(self, start: int, stop: int) -> NDArray[np.int64]:
+        return self._likeliest[start:stop]
+
+    def close(self) -> None:
+        pass
 
 
 def read_vocabulary(
@@ -86,3 +101,18 @@ def read_vocabulary(
             "vocabulary_mismatch", f"The separator {separator!r} must be a label other than the blank."
         )
     return labels, blank_id, separator_id
+
+
+def check_seconds(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not 0 < value < inf:
+        raise InputError(f"bad_{name}", f"The {name} must be a positive number of seconds, not {value!r}.")
+
+
+def checked_duration(stated: float | None, frames: int, hop: float) -> float:
+    if stated is None:
+        return round(frames * hop, 9)
+    check_seconds("duration", stated)
+    if abs(frames - stated / hop) > _FRAME_TOLERANCE + 1e-6:
+        message = f"{frames} frames of {hop:g} s do not make {stated:g} s. Check the hop and the duration."
+        raise InputError("frame_count_mismatch", message, frames=frames, expected=stated / hop)
+    return float(stated)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import hashlib
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,13 +42,13 @@ class Remote:
         return sum(file.size for file in self.files)
 
 
-def look_up(source: str) -> Remote:
-    """What `owner/name[@revision]` holds now."""
+def look_up(source: str, names: Sequence[str] = ()) -> Remote:
+    """What `owner/name[@revision]` holds now: these files, or else those of a CTC checkpoint."""
     repository, _, revision = source.partition("@")
     with _hub_errors(source):
         info = huggingface_hub.HfApi().model_info(repository, revision=revision or None)
         files = []
-        for name in _needed(source, [file.rfilename for file in info.siblings or []]):
+        for name in names or _needed(source, [file.rfilename for file in info.siblings or []]):
             url = huggingface_hub.hf_hub_url(repository, name, revision=info.sha)
             metadata = huggingface_hub.get_hf_file_metadata(url)
             files.append(RemoteFile(name, metadata.size or 0, metadata.etag or ""))

@@ -33,8 +33,3 @@ class AcousticModel(Protocol):
 
     def scores(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """Logits or log-probabilities, [frames, labels], for mono samples. Called from several threads."""
-
-
-class ScoreReader(Protocol):
-    def read(self, start: int, stop: int) -> NDArray[np.float32]:
-        """Log-probabilities, [frames, labels], of these frames of a recording."""

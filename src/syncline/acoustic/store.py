@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from syncline.acoustic.catalogue import CATALOGUE, ModelInfo
+from syncline.acoustic.catalogue import CATALOGUE, ROBUST, ModelInfo
 from syncline.acoustic.home import home, locked, staged, staging_folder, unwritable
 from syncline.errors import InputError
 from syncline.result import Notice
@@ -26,13 +26,14 @@ from syncline.result import Notice
 if TYPE_CHECKING:
     from syncline.acoustic.checkpoint import Checkpoint
     from syncline.acoustic.pretrained import PretrainedModel
+    from syncline.acoustic.robust import Robust
 
 # Values of `--model` that are part of the package.
 PACKAGED = ("auto", "builtin", "envelope")
 HUB_ID = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}(@[\w./-]{1,64})?", re.ASCII)
 RECORD_FILE = "syncline.json"
 
-_loaded: dict[tuple[str, Path, str, str], PretrainedModel] = {}
+_loaded: dict[tuple[str, Path, str, str], PretrainedModel | Robust] = {}
 _loading = threading.Lock()
 
 
@@ -78,10 +79,11 @@ def _record(folder: Path) -> dict[str, Any] | None:
 
 
 def _read(name: str, place: _Place) -> Checkpoint:
-    from syncline.acoustic.checkpoint import read_checkpoint
+    from syncline.acoustic.checkpoint import read_checkpoint, read_encoder
 
     record = _record(place.folder) if place.source else None
-    return read_checkpoint(name, place.folder, place.graphs, record["commit"] if record else None)
+    read = read_encoder if place.source == ROBUST.source else read_checkpoint
+    return read(name, place.folder, place.graphs, record["commit"] if record else None)
 
 
 def check_name(name: str) -> None:
@@ -93,6 +95,11 @@ def check_name(name: str) -> None:
 def folder_of(name: str) -> Path | None:
     """Where a model is, if the name is a folder of the user's."""
     return place.folder if name not in PACKAGED and (place := _locate(name)).source is None else None
+
+
+def without_folders(message: str) -> str:
+    """A message about a model, fit for a result that may be shared."""
+    return re.sub(r"(?<![\w.])(?:[A-Za-z]:)?[/\\](?:[^/\\:\n]+[/\\])+", "", message)
 
 
 def is_present(name: str) -> bool:
@@ -135,13 +142,6 @@ def list_models() -> list[ModelInfo]:
     return [describe(name) for name in (*CATALOGUE, *_others())]
 
 
-def candidates(language: str) -> list[str]:
-    """The names that suit an ISO 639-1 language, best first, present or not."""
-    names = [info.name for info in CATALOGUE.values() if info.language == language]
-    names += [name for name, record in _others().items() if record["language"] == language]
-    return list(dict.fromkeys([*names, "mms", "base-en"]))
-
-
 def pull(name: str, progress: Callable[[int, int], None] | None = None) -> ModelInfo:
     """Download a model if it is absent, and build its graph. `progress` gets bytes done and in all."""
     from syncline.acoustic.graphs.cache import graph_for
@@ -158,8 +158,9 @@ def _fetch(name: str, place: _Place, progress: Callable[[int, int], None] | None
         return
 
     from syncline.acoustic import hub
+    from syncline.acoustic.checkpoint import ENCODER_FILES
 
-    remote = hub.look_up(place.source)
+    remote = hub.look_up(place.source, ENCODER_FILES if place.source == ROBUST.source else ())
     record = {
         "source": place.source,
         "commit": remote.commit,
@@ -206,38 +207,50 @@ def remove(name: str) -> int:
 
 def load_model(
     name: str, *, device: str = "cpu", precision: str = "int8", download: bool = False
-) -> PretrainedModel:
+) -> PretrainedModel | Robust:
     """The model, shared by the whole process. Its runtime and weights load when it first scores."""
     place = _locate(name)
     key = (name, place.folder, device, precision)
     if model := _loaded.get(key):
         return model
+    model = _choose_runtime(checkpoint_of(name, download), device, precision)
+    with _loading:
+        return _loaded.setdefault(key, model)
+
+
+def checkpoint_of(name: str, download: bool = False) -> Checkpoint:
+    place = _locate(name)
     if not (download or is_present(name)):
         state = "has not been downloaded" if name in CATALOGUE else "is neither a folder nor downloaded"
         message = f"The model {name} {state}. Run `syncline models pull {name}`, or add --download."
         raise InputError("model_missing", message, model=name)
     _fetch(name, place, None)
-    model = _choose_runtime(_read(name, place), device, precision)
-    with _loading:
-        return _loaded.setdefault(key, model)
+    return _read(name, place)
 
 
-def _choose_runtime(checkpoint: Checkpoint, device: str, precision: str) -> PretrainedModel:
+def _choose_runtime(checkpoint: Checkpoint, device: str, precision: str) -> PretrainedModel | Robust:
     name = checkpoint.name
-    if checkpoint.is_ready_graph or (checkpoint.runs_without_torch and device == "cpu"):
-        from syncline.acoustic.onnx_model import OnnxModel
-
-        model = OnnxModel(checkpoint, precision)
-        if device != "cpu":
-            model.notices.append(Notice("cpu_only", f"{name} has only an ONNX graph, so it runs on the CPU."))
-        return model
-    if not (find_spec("torch") and find_spec("transformers")):
+    needs_torch = not (checkpoint.is_ready_graph or (checkpoint.runs_without_torch and device == "cpu"))
+    if needs_torch and not (find_spec("torch") and find_spec("transformers")):
         needy = name if device == "cpu" else f"The device {device!r}"
         raise InputError(
             "extra_missing",
             f"{needy} needs PyTorch. In Syncline's source folder, run: pip install '.[torch]'",
         )
+    if needs_torch:
+        from syncline.acoustic.torch_model import TorchModel, checked_device
 
-    from syncline.acoustic.torch_model import TorchModel
+        if not checkpoint.is_encoder:
+            return TorchModel(checkpoint, device, precision)
+        checked_device(device)
+    if checkpoint.is_encoder:
+        from syncline.acoustic.robust import Robust
 
-    return TorchModel(checkpoint, device, precision)
+        return Robust(checkpoint, device, precision)
+
+    from syncline.acoustic.onnx_model import OnnxModel
+
+    model = OnnxModel(checkpoint, precision)
+    if device != "cpu":
+        model.notices.append(Notice("cpu_only", f"{name} has only an ONNX graph, so it runs on the CPU."))
+    return model

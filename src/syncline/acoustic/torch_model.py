@@ -31,15 +31,20 @@ SHORTEST_SECONDS = 0.05
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
+def checked_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).cpu()
+    except Exception as error:
+        message = f"Cannot use the device {name!r}: {first_line(error)}. Use --device cpu."
+        raise InputError("bad_device", message) from error
+    return device
+
+
 class TorchModel(PretrainedModel):
     def __init__(self, checkpoint: Checkpoint, device: str, precision: str) -> None:
         super().__init__(checkpoint)
-        try:
-            self.device = torch.device(device)
-            torch.zeros(1, device=self.device).cpu()
-        except Exception as error:
-            message = f"Cannot use the device {device!r}: {first_line(error)}. Use --device cpu."
-            raise InputError("bad_device", message) from error
+        self.device = checked_device(device)
         self.dtype = torch.float16 if self.device.type == "cuda" and precision != "float32" else torch.float32
         self.concurrent_windows = 1 if self.device.type == "cpu" else GPU_WINDOWS_IN_FLIGHT
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 import threading
 from collections.abc import Generator
 from contextlib import closing
@@ -17,14 +16,12 @@ from syncline.audio.mono import to_mono
 from syncline.audio.source import Block, Source, check_duration, checked_rate
 from syncline.errors import InputError
 from syncline.result import Notice
+from syncline.spool import Spool
 
-# Samples beyond this go to a temporary file.
-MEMORY_BYTES = 32 << 20
 # Audio up to this long is decoded at once: a thread would cost more than it saves.
 INLINE_SECONDS = 30.0
 # No encoding has samples this large, and the squares of larger ones overflow.
 MAX_AMPLITUDE = 2.0**32
-SAMPLE_BYTES = 4
 
 
 def open_recording(
@@ -63,11 +60,10 @@ class Recording:
         self._parent = parent
         self._other_rates: dict[int, Recording] = {}
         self._other_rates_lock = threading.Lock()
-        fits = (self.expected_duration or 0) * self.rate * SAMPLE_BYTES <= MEMORY_BYTES
-        self._spool = tempfile.SpooledTemporaryFile(MEMORY_BYTES if fits else 1)  # noqa: SIM115
+        self._spool = Spool(expected_rows=(self.expected_duration or 0) * self.rate)
         self._changed = threading.Condition()
         self._written = self._broken = 0
-        self._ended = False
+        self._ended = self._closed = False
         self._error: Exception | None = None
         self._thread: threading.Thread | None = None
 
@@ -112,12 +108,11 @@ class Recording:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         """A copy of samples [start, stop), with zeros outside the audio."""
-        samples = np.zeros(max(stop - start, 0), np.float32)
-        with self._changed:
-            first, last = max(start, 0), self.available(stop)
-            if first < last:
-                self._spool.seek(first * SAMPLE_BYTES)
-                self._spool.readinto(samples[first - start : last - start].data)
+        first, last = max(start, 0), self.available(stop)
+        is_inside = (first, last) == (start, stop)
+        samples = (np.empty if is_inside else np.zeros)(max(stop - start, 0), np.float32)
+        if first < last:
+            self._spool.read_into(samples[first - start : last - start], first)
         return samples
 
     def at_rate(self, rate: int | None) -> Recording:
@@ -129,14 +124,14 @@ class Recording:
             self.available(0)
             if rate == self.rate:
                 return self
-            if rate not in self._other_rates or self._other_rates[rate]._spool.closed:
+            if rate not in self._other_rates or self._other_rates[rate]._closed:
                 self._other_rates[rate] = Recording(self._source, rate, parent=self)
             return self._other_rates[rate]
 
     def close(self) -> None:
         with self._changed:
             self._error = ValueError("The recording is closed.")
-            self._ended = True
+            self._ended = self._closed = True
             self._changed.notify_all()
         if self._thread:
             self._thread.join()
@@ -183,16 +178,7 @@ class Recording:
             yield block
 
     def _append(self, samples: np.ndarray) -> None:
-        try:
-            with self._changed:
-                self._spool.seek(self._written * SAMPLE_BYTES)
-                self._spool.write(np.ascontiguousarray(samples).data)
-                self._spool.flush()
-                self._written += len(samples)
-                self._changed.notify_all()
-        except OSError as error:
-            raise InputError(
-                "no_temporary_space",
-                f"Cannot keep the decoded audio in a temporary file: {error.strerror}. "
-                "Free space, or set TMPDIR to another folder.",
-            ) from error
+        self._spool.append(samples)
+        with self._changed:
+            self._written += len(samples)
+            self._changed.notify_all()

@@ -14,6 +14,7 @@ import click
 
 from syncline.cli.terminal import say
 from syncline.errors import SynclineError, SynclineWarning
+from syncline.threads import tune_interpreter
 
 INTERRUPTED = 128 + signal.SIGINT
 # Each command's module and summary.
@@ -62,6 +63,7 @@ def syncline() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    tune_interpreter()
     # Being told to stop unwinds like Ctrl-C, so that no partial file stays behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -9,7 +9,8 @@ import click
 
 from syncline import formats
 from syncline.cli.models import consent, with_consent
-from syncline.cli.options import (
+from syncline.cli.outputs import Outputs, output_options
+from syncline.cli.parameters import (
     PATH,
     aligner_options,
     audio_option,
@@ -18,7 +19,6 @@ from syncline.cli.options import (
     spectral_options,
     take,
 )
-from syncline.cli.outputs import Outputs, output_options
 from syncline.cli.terminal import ProgressBar
 from syncline.formats.recordings import with_recording
 from syncline.options import SpectralOptions
@@ -46,7 +46,7 @@ def align(
       syncline align talk.mp3 talk.txt -o review.html        # listen and correct
       syncline align song.mp3 lyrics.txt -o song.lrc         # karaoke
       syncline align film.mkv old.srt -o new.srt             # re-time subtitles
-      syncline align noisy.wav noisy.txt --model base-en --download
+      syncline align noisy.wav noisy.txt --download           # fetch the robust model if it helps
     """
     wanted = Outputs(outputs, format, [audio, text, options["dictionary"]], take(formats.CueOptions, options))
     options["spectral"] = SpectralOptions(**take(SpectralOptions, options))

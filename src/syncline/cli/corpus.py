@@ -10,8 +10,9 @@ from typing import Any, get_args
 import click
 
 from syncline import corpus
+from syncline.acoustic.catalogue import ABSENT
 from syncline.cli.models import consent, with_consent
-from syncline.cli.options import (
+from syncline.cli.parameters import (
     FORMAT,
     PATH,
     aligner_options,
@@ -71,6 +72,7 @@ def batch(source: Path, output: Path, quiet: bool, **options: Any) -> int:
     download = options["download"]
     options["download"] &= options["model"] == "auto"
     aligned = resumed = failed = kept = warned = 0
+    lacks_model = False
     with ProgressBar("Finding files", counted=True, quiet=quiet) as progress:
         outcomes = with_consent(
             lambda: corpus.align_corpus(source, output, progress=progress, **options),
@@ -83,10 +85,13 @@ def batch(source: Path, output: Path, quiet: bool, **options: Any) -> int:
                 kept += bool(outcome.kept)
                 aligned += not (outcome.failed or outcome.resumed)
                 warned += bool(outcome.warnings)
+                lacks_model |= ABSENT.message in outcome.warnings
                 if outcome.failed and failed <= FAILURES_SHOWN:
                     say(f"failed ({outcome.reason}): {outcome.name}: {outcome.message}")
                 if outcome.kept and kept <= FAILURES_SHOWN:
                     say(f"kept: {', '.join(outcome.name + extension for extension in outcome.kept)}")
+    if lacks_model:
+        say(f"warning: {ABSENT.message}")
     if kept:
         say(
             f"{kept} kept, since batch did not write those files for this recording, or they may have been "

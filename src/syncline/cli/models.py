@@ -11,7 +11,7 @@ from typing import TypeVar
 import click
 
 from syncline.acoustic import store
-from syncline.cli.options import quiet_option
+from syncline.cli.parameters import quiet_option
 from syncline.cli.terminal import ProgressBar, columns, emit, printable, say
 from syncline.errors import InputError
 
@@ -33,7 +33,7 @@ def consent(progress: ProgressBar, *, given: bool, needed: bool = True) -> Offer
             question = f"Download the model {name} ({_megabytes(model.size)}, licence: {model.licence})?"
             with progress.paused():
                 if not needed:
-                    say("The built-in model is unsure of some of this. Answer no to finish with it alone.")
+                    say("A larger model may time this better. Answer no to finish with the built-in one.")
                 if not click.confirm(printable(question), default=False, err=True):
                     return False
         _pull(name, progress)
@@ -77,8 +77,8 @@ def models() -> None:
     \b
     Examples:
       syncline models list
-      syncline models pull base-en
-      syncline models remove base-en
+      syncline models pull robust
+      syncline models remove robust
     """
 
 
@@ -96,7 +96,7 @@ def list_models() -> None:
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 @quiet_option
 def pull(names: tuple[str, ...], quiet: bool) -> None:
-    """Download models: base-en, mms, turkish, or a Hub id with an optional @revision."""
+    """Download models: robust, base-en, mms, turkish, or a Hub id with an optional @revision."""
     for name in names:
         store.check_name(name)
     for name in names:

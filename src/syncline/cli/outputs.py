@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from syncline import formats
-from syncline.cli.options import FORMAT, PATH, Command
+from syncline.cli.parameters import FORMAT, PATH, Command
 from syncline.cli.terminal import emit, word_table
 from syncline.errors import InputError
 from syncline.files import partial_beside

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from syncline.threads import tune_interpreter
+
 T = TypeVar("T")
 R = TypeVar("R")
 # Each task with its result, as they finish. The result is None if the task kills every worker that tries it.
@@ -133,6 +135,7 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    tune_interpreter()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

@@ -12,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from syncline.acoustic import store
+from syncline.acoustic.catalogue import ROBUST
 from syncline.corpus.discovery import Item
 from syncline.errors import InputError
 from syncline.formats import CueOptions, format_named
@@ -67,13 +68,14 @@ class Settings:
         self.version, self.cues = version("syncline"), cues
         dictionary = options.dictionary and hashlib.blake2b(read_bytes(options.dictionary)).hexdigest()
         self.options = replace(options, model="", dictionary=dictionary, threads=None, download=False)
+        self.is_auto = options.model == "auto" and not options.download
         self.model: object = options.model
         if not isinstance(options.model, str):
             self.model = getattr(options.model, "name", type(options.model).__qualname__)
         elif folder := store.folder_of(options.model):
             self.model = [(str(f), f.stat().st_mtime_ns) for f in sorted(folder.iterdir()) if f.is_file()]
-        elif options.model == "auto" and not options.download:
-            self.model = [each.name for each in store.list_models() if each.present]
+        elif self.is_auto:
+            self.model = [ROBUST.name] * store.is_present(ROBUST.name)
 
     def of(self, extension: str) -> str:
         cues = self.cues if format_named(extension).has_cues else None

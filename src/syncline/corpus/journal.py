@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from syncline.acoustic import store
 from syncline.corpus.discovery import Item
 from syncline.corpus.fingerprints import Settings, digest, status_of
 from syncline.formats.decoding import read_bytes
@@ -87,7 +88,11 @@ def first_fingerprint(item: Item, settings: Settings) -> str:
     cues = shown(
         "CueOptions", settings.cues, "layout max_chars max_lines min_duration max_duration word_times"
     )
-    described = f"('0.1.0', {settings.model!r}, {options}, {cues})"
+    # With `auto`, it listed every model that was present.
+    model = (
+        [each.name for each in store.list_models() if each.present] if settings.is_auto else settings.model
+    )
+    described = f"('0.1.0', {model!r}, {options}, {cues})"
     audio = status_of(item.audio)
     times = audio and f"{audio.st_size}, {audio.st_mtime_ns}"
     known = f"({described!r}, {shown('Item', item, 'name audio text_path text language problem')}, {times})"

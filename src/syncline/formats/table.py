@@ -62,7 +62,7 @@ class Format:
         return self.write is _CUES
 
 
-_CUES = _lazy("subtitles.writer", "write")
+_CUES = _lazy("subtitles.cue_files", "write")
 PLAIN = Format("txt", (".txt",), _lazy("plain", "read"), None)
 JSON = Format(
     "json",

@@ -1,6 +1,6 @@
 """Moving boundaries onto the acoustic events where phoneticians put them.
 
-Where the manner of articulation changes, the spectrum changes abruptly, and a short window shows that instant
+Where the manner of articulation changes, the spectrum changes abruptly, and its bands show that instant
 more sharply than a network does. Between vowels, glides and liquids there is no such event, so those stay.
 Training uses the same rules to correct synthesisers' phone times and to keep its own labels from drifting.
 """
@@ -12,14 +12,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.audio.features import HOP, short_spectra
+from syncline.audio.features import HOP
 
 # Samples in a step: times here are counted in steps, four to a frame.
 STEP = HOP // 4
 COMPRESSION = 0.15
 _REACH = 12
-_WINDOW = np.hanning(192).astype(np.float32)
-_BAND_EDGES = [1, 7, 13, 20, 29, 40, 56, 80, 122]
+_CLOSURE = 28
+_SMEAR = 1.0
 _VOICING_BANDS = 3
 _MANNERS = {
     "stop": "p t k b d g",
@@ -35,22 +35,14 @@ def manner_of(name: str) -> str:
     return _MANNER.get(name.lower(), "open")
 
 
-def band_levels(samples: NDArray[np.float32]) -> NDArray[np.float32]:
-    """[steps, bands] of compressed energy; row `i` is centred on the start of step `i`."""
-    # The window spans five steps, so every other step is enough, and the rest are interpolated.
-    padded = np.pad(samples, len(_WINDOW) // 2)
-    bands = np.concatenate(
-        [
-            np.add.reduceat(power, _BAND_EDGES, axis=1)[:, :-1]
-            for power in short_spectra(padded, _WINDOW, 2 * STEP, 256)
-        ]
-    )
-    edged = np.pad(bands, ((1, 1), (0, 0)), "edge")
-    bands = 3 * bands + edged[:-2] + edged[2:]
-    bands = (bands / (bands.sum(axis=1).mean() + 1e-20) + 1e-5) ** COMPRESSION
-    levels = np.repeat(bands, 2, axis=0)
-    levels[1:-1:2] = (bands[:-1] + bands[1:]) / 2
-    return levels
+def band_levels(energies: NDArray[np.float32]) -> NDArray[np.float32]:
+    """[steps, bands] of compressed energy, from each frame's. Row `i` is centred on the start of step `i`."""
+    steps = HOP // STEP
+    levels = (energies / (energies.mean() * energies.shape[1] + 1e-20) + 1e-5) ** COMPRESSION
+    edged = np.concatenate((levels[:1], levels, levels[-1:]))
+    shares = np.arange(steps, dtype=np.float32)[:, None] / steps
+    between = edged[:-1, None] + shares * np.diff(edged, axis=0)[:, None]
+    return between.reshape(-1, levels.shape[1])[steps // 2 : steps // 2 + steps * len(levels) + 1]
 
 
 def snapped(
@@ -76,6 +68,16 @@ def snapped(
     along = np.einsum("esb,eb->es", near, direction).astype(np.float64)
     slope = np.maximum(along[:, 6:] + along[:, 5:-1] - along[:, 1:-5] - along[:, :-6], 0)
     weights = (slope * np.exp(-0.5 * (shifts / 8) ** 2)) ** 4 + 1e-30
-    moves = np.where(abrupt, centres + (weights * shifts).sum(axis=1) / weights.sum(axis=1) - edges, 0)
+    # A window hears a sound before its middle reaches it, so a rise seems early.
+    events = (
+        centres + (weights * shifts).sum(axis=1) / weights.sum(axis=1) + _SMEAR * (direction.sum(axis=1) > 0)
+    )
+    moves = np.where(abrupt, events - edges, 0)
     lengths = np.diff(edges, prepend=0, append=len(levels))
-    return edges + np.clip(moves, -0.4 * lengths[:-1], 0.4 * lengths[1:])
+    moved = edges + np.clip(moves, -0.4 * lengths[:-1], 0.4 * lengths[1:])
+    # A stop before a pause is often not released, and its silent closure is still part of the word.
+    closed = np.flatnonzero((left == "stop") & (right == "pause"))
+    closed = closed[closed > 0]
+    following = np.append(moved, len(levels) - 1)[closed + 1]
+    moved[closed] = np.maximum(moved[closed], np.minimum(moved[closed - 1] + _CLOSURE, following - 1))
+    return moved

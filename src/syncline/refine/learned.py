@@ -7,18 +7,17 @@ acoustic event nearby, if its two sounds have one.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.acoustic.builtin import STATES
-from syncline.audio import Recording
-from syncline.audio.features import HOP, RATE
+from syncline.audio.features import HOP
 from syncline.kernels import Kernel
-from syncline.refine.conventions import by_convention
 from syncline.refine.landmarks import STEP, band_levels, snapped
 from syncline.search.segments import Segments
+from syncline.search.topology import Topology
+from syncline.search.traces import Trace
 
 # Frames that a boundary may move to either side.
 REACH = 12
@@ -27,37 +26,36 @@ EVIDENCE = 0.25
 
 
 def learned_edges(
-    recording: Recording | None,
-    sounds: Sequence[str],
-    segments: Segments,
-    scores: NDArray[np.float32],
-    start: int,
+    trace: Trace, topology: Topology, sounds: Sequence[str], landmarks: bool
 ) -> NDArray[np.float64]:
-    """Both steps; without a `recording`, the first alone. `start` is the first frame of the scores."""
-    edges = expected_edges(segments, scores)
+    """The trace's edges as fractional frames. Without `landmarks`, the first step alone."""
+    segments, start = trace.segments, trace.start
+    edges = expected_edges(segments, trace.scores)
     firsts, stops = segments.units()
-    if recording and len(firsts):
+    if landmarks and len(firsts):
         # An unknown sound is treated as a vowel, which has no landmark of its own.
-        names = [
-            (*sounds, "?")[min(unit, len(sounds))] for unit in (segments.label[firsts] // STATES).tolist()
-        ]
-        samples = recording.at_rate(RATE).read(start * HOP, (start + int(segments.edges[-1])) * HOP)
-        edges[firsts], edges[stops] = on_landmarks(edges[firsts], edges[stops], names, samples)
-    return edges
+        units = np.minimum(segments.label[firsts] // topology.states_per_unit, len(sounds)).tolist()
+        names = list(map((*sounds, "?").__getitem__, units))
+        levels = band_levels(trace.scores[: segments.edges[-1], topology.anything + 1 :])
+        edges[firsts], edges[stops] = on_landmarks(edges[firsts], edges[stops], names, levels)
+    return segments.within_bounds(edges, start)
 
 
 def on_landmarks(
-    starts: NDArray[np.float64], ends: NDArray[np.float64], names: Sequence[str], samples: NDArray[np.float32]
+    starts: NDArray[np.float64],
+    ends: NDArray[np.float64],
+    names: Sequence[str],
+    levels: NDArray[np.float32],
+    move: Callable[..., NDArray[np.float64]] = snapped,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """New starts and ends, in frames, for the named sounds. Those at either end of the samples stay."""
+    """New starts and ends, in frames, for the named sounds. Those at either end of the levels stay."""
     edges = np.unique(np.concatenate((starts, ends)))
     firsts = np.searchsorted(edges, starts)
     between = [""] * (len(edges) + 1)
     for first, name in zip(firsts.tolist(), names, strict=True):
         between[first + 1] = name
-    levels = band_levels(samples)
-    moved = by_convention(snapped(edges * (HOP / STEP), between, levels), between, levels) * (STEP / HOP)
-    moved = np.where((edges <= 0) | (edges * HOP >= len(samples)), edges, moved)
+    moved = move(edges * (HOP / STEP), between, levels) * (STEP / HOP)
+    moved = np.where((edges <= 0) | (edges * (HOP / STEP) >= len(levels) - 1), edges, moved)
     return moved[firsts], moved[firsts + 1]
 
 

@@ -33,6 +33,10 @@ HURRY = 8.0
 NEVER = 2**31 - 1
 
 
+def frame_at(seconds: float, frame_rate: float) -> int:
+    return round(min(seconds * frame_rate, NEVER))
+
+
 class Slot(NamedTuple):
     """A word as the search sees it. Costs are in nats; an infinite one forbids."""
 
@@ -77,24 +81,117 @@ _Row = tuple[int, int, float, float, float]
 _JUNCTION_ROW: _Row = (JUNCTION, OUTSIDE, -inf, -inf, -inf)
 
 
+class _Block(NamedTuple):
+    """The states of a word or of what lies before it. Most recur, so they are built once."""
+
+    # A `_Row` for each state, and then which reading it belongs to.
+    states: NDArray[np.float32]
+    # Source, target and weight, with states counted from the block's first.
+    arcs: NDArray[np.float64]
+    # The first and last state of each reading.
+    firsts: tuple[int, ...] = ()
+    lasts: tuple[int, ...] = ()
+
+
+def _block(
+    rows: Sequence[tuple[float, ...]], arcs: Sequence[tuple[int, int, float]], *ends: tuple[int, ...]
+) -> _Block:
+    return _Block(np.array(rows, np.float32), np.array(arcs, np.float64).reshape(-1, 3), *ends)
+
+
 def build_graph(slots: Sequence[Slot], end: Slot, topology: Topology, *, continues: bool = False) -> Graph:
     """`end` holds the costs after the last word; `continues` says that another word follows it."""
-    builder = _Builder(topology)
-    for number, slot in enumerate(slots):
-        builder.add_boundary(slot, slots[number - 1] if number else None, separated=number > 0)
-        builder.add_word(number, slot)
-    builder.add_boundary(end, slots[-1] if slots else None, separated=continues and bool(slots))
-    return builder.finish(slots)
+    places, count = [*slots, end], len(slots)
+    separated = [topology.separator is not None] * (count + 1)
+    separated[0], separated[-1] = False, separated[-1] and continues and count > 0
+    # With no separator between them, two equal letters would be read as one.
+    doubled = [
+        number for number in range(1, count + 1)
+        if topology.ctc and not separated[number] and _share_a_letter(slots[number - 1], places[number])
+    ]  # fmt: skip
+    blocks, needs_a_frame = [], set(doubled)
+    for number, slot in enumerate(places):
+        costs = slot.gap, slot.pause, slot.pause_frame
+        blocks.append(_boundary(topology, separated[number], *costs, number in needs_a_frame))
+        if number < count:
+            blocks.append(_word(topology, slot.readings, slot.blank_frame))
+
+    states, own_arcs, firsts, lasts = zip(*blocks, strict=True)
+    sizes = np.array(list(map(len, states)))
+    starts = np.cumsum(sizes) - sizes
+    inside = np.concatenate(own_arcs)
+    inside[:, :2] += np.repeat(starts, list(map(len, own_arcs)))[:, None]
+    touching = [
+        (starts[2 * number - 1] + last, starts[2 * number + 1] + first, 0.0)
+        for number in doubled
+        if number < count
+        for last, left in zip(lasts[2 * number - 1], slots[number - 1].readings, strict=True)
+        for first, right in zip(firsts[2 * number + 1], slots[number].readings, strict=True)
+        if left[-1] != right[0]
+    ]
+    skips = _skips(places, starts[::2], starts[::2] + sizes[::2] - 1, separated, doubled)
+    arcs = np.concatenate((skips, inside, np.array(touching).reshape(-1, 3)))
+    source, target, weight = arcs[np.argsort(arcs[:, 1], kind="stable")].T
+
+    rows, size = np.concatenate(states).T, int(starts[-1] + sizes[-1])
+    owners = np.full(len(blocks), OUTSIDE, np.int32)
+    owners[1::2] = np.arange(count)
+    # A pause may last from its left word's earliest frame to its right word's latest.
+    earliest = np.maximum.accumulate([0] + [slot.earliest for slot in slots])
+    limits = [frame for slot in slots for frame in (slot.start_by, slot.latest)] + [NEVER]
+    return Graph(
+        label=rows[0].astype(np.int32),
+        near=np.ascontiguousarray(rows[2:5]),
+        source=source.astype(np.int32),
+        target=target.astype(np.int32),
+        weight=weight.astype(np.float32),
+        first_arc=np.searchsorted(target, np.arange(size + 1)).astype(np.int32),
+        word=np.repeat(owners, sizes),
+        reading=rows[5].astype(np.int32),
+        position=rows[1].astype(np.int32),
+        earliest=np.repeat(np.repeat(earliest, 2)[1:], sizes),
+        latest=np.repeat(np.minimum.accumulate(limits[::-1])[::-1], sizes),
+    )
 
 
-def fewest_frames(slot: Slot, topology: Topology) -> int:
-    """What the word and a separator after it need, or 0 if it may be left out."""
-    if slot.skip < inf:
-        return 0
-    return min(_fewest_frames(units, topology) for units in slot.readings) + (topology.separator is not None)
+def _share_a_letter(left: Slot, right: Slot) -> bool:
+    return any(one[-1] == other[0] for one in left.readings for other in right.readings)
+
+
+def _skips(
+    places: Sequence[Slot],
+    skipping: NDArray[np.int64],
+    leaving: NDArray[np.int64],
+    separated: Sequence[bool],
+    doubled: Sequence[int],
+) -> NDArray[np.float64]:
+    """The arc that opens the graph, and those that begin, continue and end a run of left-out words."""
+    opening = np.array([[0.0, 1.0, 0.0]])
+    skip = np.array([slot.skip for slot in places[:-1]])
+    if not (skip < inf).any():
+        return opening
+    edge, arrived = np.array([slot.skip_edge for slot in places]), skipping + 1 + 3 * np.array(separated)
+    after = np.flatnonzero(skip < inf) + 1
+    later, direct = after[after > 1], np.array([n for n in doubled if skip[n - 1] < inf], int)
+    sources = (skipping[later - 1], leaving[after - 1], skipping[after], skipping[direct])
+    targets = (skipping[later], skipping[after], arrived[after], leaving[direct])
+    costs = (skip[later - 1], skip[after - 1] + edge[after - 1], edge[after], edge[direct])
+    arcs = np.array([np.concatenate(sources), np.concatenate(targets), -np.concatenate(costs)])
+    return np.concatenate((opening, arcs.T))
+
+
+def frames_needed(slots: Sequence[Slot], topology: Topology) -> NDArray[np.int64]:
+    """The fewest frames that the first 0, 1, 2... words take, each with a separator after it."""
+    return np.cumsum(
+        [0] + [_word_frames(slot.readings, topology) if slot.skip == inf else 0 for slot in slots]
+    )
 
 
 @lru_cache(maxsize=20_000)
+def _word_frames(readings: tuple[tuple[int, ...], ...], topology: Topology) -> int:
+    return min(_fewest_frames(units, topology) for units in readings) + (topology.separator is not None)
+
+
 def _fewest_frames(units: tuple[int, ...], topology: Topology) -> int:
     if topology.separator is None:
         units = tuple(unit for unit in units if unit != BREAK)
@@ -103,116 +200,50 @@ def _fewest_frames(units: tuple[int, ...], topology: Topology) -> int:
     return len(units) + sum(left == right for left, right in pairwise(units))
 
 
-class _Builder:
-    def __init__(self, topology: Topology) -> None:
-        self.topology = topology
-        self.blocks: list[NDArray[np.float32]] = []
-        self.owners: list[tuple[int, int]] = []
-        self.arcs: list[tuple[int, int, float]] = []
-        self.size = 0
-        self.skipping = self.leaving = 0
-        # The last state and last unit of each reading of the latest word.
-        self.ends: list[tuple[int, int]] = []
-        # Those of `ends` that lead straight into the next word unless that would merge a doubled letter.
-        self.touching: list[tuple[int, int]] = []
-        self.boundary_starts: list[int] = []
-        self.word_starts: list[int] = []
-
-    def add_boundary(self, slot: Slot, previous: Slot | None, *, separated: bool) -> None:
-        topology, arcs, first = self.topology, self.arcs, self.size
-        with_separator = separated and topology.separator is not None
-        self.boundary_starts.append(first)
-        self._add(_boundary_states(topology, with_separator, slot.pause_frame), OUTSIDE, OUTSIDE)
-        skipping, ended, leaving = first, first + 1, self.size - 1
-        arrived = first + 4 if with_separator else ended
-        filler, pause = arrived + 1, arrived + 2
-
-        if previous is None:
-            arcs.append((skipping, arrived, 0.0))
-        elif previous.skip < inf:
-            if len(self.boundary_starts) > 2:
-                arcs.append((self.skipping, skipping, -previous.skip))
-            arcs.append((self.leaving, skipping, -previous.skip - previous.skip_edge))
-            arcs.append((skipping, arrived, -slot.skip_edge))
-        arcs.extend((state, ended, 0.0) for state, _ in self.ends)
-        if with_separator:
-            arcs.append((arrived - 1, arrived, 0.0))
-        if slot.gap < inf:
-            arcs += [(arrived, filler, -slot.gap), (filler, leaving, 0.0)]
-        arcs += [(arrived, pause, -slot.pause), (leaving - 1, leaving, 0.0)]
-
-        firsts = {reading[0] for reading in slot.readings}
-        doubled = topology.ctc and not with_separator and any(unit in firsts for _, unit in self.ends)
-        self.touching = self.ends if doubled else []
-        if not doubled:
-            arcs.append((arrived, leaving, 0.0))
-        elif previous is not None and previous.skip < inf:
-            arcs.append((skipping, leaving, -slot.skip_edge))
-        self.skipping, self.leaving = skipping, leaving
-
-    def add_word(self, number: int, slot: Slot) -> None:
-        self.word_starts.append(self.size)
-        self.ends = []
-        for choice, units in enumerate(slot.readings):
-            self.arcs.append((self.leaving, self.size, 0.0))
-            self.arcs.extend((state, self.size, 0.0) for state, unit in self.touching if unit != units[0])
-            states, shortcuts = _word_states(self.topology, units, slot.blank_frame)
-            self.arcs.extend((self.size + source, self.size + target, 0.0) for source, target in shortcuts)
-            self._add(states, number, choice)
-            self.ends.append((self.size - 1, units[-1]))
-
-    def _add(self, states: NDArray[np.float32], word: int, reading: int) -> None:
-        self.blocks.append(states)
-        self.owners.append((word, reading))
-        self.size += len(states)
-
-    def finish(self, slots: Sequence[Slot]) -> Graph:
-        rows = np.concatenate(self.blocks).T
-        word, reading = np.repeat(np.array(self.owners, np.int32).T, [len(b) for b in self.blocks], axis=1)
-        arcs = np.array(self.arcs)
-        source, target, weight = arcs[np.argsort(arcs[:, 1], kind="stable")].T
-        # A pause may last from its left word's earliest frame to its right word's latest.
-        earliest = np.maximum.accumulate([0] + [slot.earliest for slot in slots])
-        limits = [frame for slot in slots for frame in (slot.start_by, slot.latest)] + [NEVER]
-        latest = np.minimum.accumulate(limits[::-1])[::-1]
-        return Graph(
-            label=rows[0].astype(np.int32),
-            near=np.ascontiguousarray(rows[2:]),
-            source=source.astype(np.int32),
-            target=target.astype(np.int32),
-            weight=weight.astype(np.float32),
-            first_arc=np.searchsorted(target, np.arange(self.size + 1)).astype(np.int32),
-            word=word,
-            reading=reading,
-            position=rows[1].astype(np.int32),
-            earliest=np.repeat(earliest, np.diff([0, *self.word_starts, self.size])),
-            latest=np.repeat(latest, np.diff(sorted([*self.boundary_starts, *self.word_starts, self.size]))),
-        )
-
-
-@lru_cache(maxsize=256)
-def _boundary_states(topology: Topology, with_separator: bool, pause_frame: float) -> NDArray[np.float32]:
-    rows = [_JUNCTION_ROW, _JUNCTION_ROW]
-    if with_separator:
+@lru_cache(maxsize=1024)
+def _boundary(
+    topology: Topology, separated: bool, gap: float, pause: float, pause_frame: float, needs_a_frame: bool
+) -> _Block:
+    rows, arcs = [_JUNCTION_ROW, _JUNCTION_ROW], []
+    if separated:
         assert topology.separator is not None
         rows += [
             (topology.pause, OUTSIDE, -pause_frame, -pause_frame, -inf),
             (topology.separator, OUTSIDE, 0, 0, 0),
             _JUNCTION_ROW,
         ]
+        arcs.append((3, 4, 0.0))
+    arrived = len(rows) - 1
     rows.append((topology.anything, OUTSIDE, 0, -inf, -inf))
     rows += [(topology.pause, OUTSIDE, -inf, -pause_frame, -inf)] * (topology.shortest_pause - 1)
     rows += [(topology.pause, OUTSIDE, -pause_frame, -pause_frame, -inf), _JUNCTION_ROW]
-    return np.array(rows, np.float32)
+    filler, leaving = arrived + 1, len(rows) - 1
+    if gap < inf:
+        arcs += [(arrived, filler, -gap), (filler, leaving, 0.0)]
+    arcs += [(arrived, filler + 1, -pause), (leaving - 1, leaving, 0.0)]
+    if not needs_a_frame:
+        arcs.append((arrived, leaving, 0.0))
+    return _block([(*row, OUTSIDE) for row in rows], arcs)
 
 
 @lru_cache(maxsize=20_000)
-def _word_states(
-    topology: Topology, units: tuple[int, ...], blank_frame: float
-) -> tuple[NDArray[np.float32], tuple[tuple[int, int], ...]]:
+def _word(topology: Topology, readings: tuple[tuple[int, ...], ...], blank_frame: float) -> _Block:
+    """Each reading leads from `leaving`, just before the block, to the next boundary's `ended`."""
+    rows: list[tuple[float, ...]] = []
+    arcs, firsts, lasts = [], [], []
+    for choice, units in enumerate(readings):
+        own, shortcuts = (
+            (_ctc_rows(topology, units, blank_frame), []) if topology.ctc else _sound_rows(topology, units)
+        )
+        arcs += [(-1, len(rows), 0.0), *((len(rows) + a, len(rows) + b, 0.0) for a, b in shortcuts)]
+        firsts.append(len(rows))
+        rows += [(*row, choice) for row in own]
+        lasts.append(len(rows) - 1)
+    return _block(rows, arcs + [(last, len(rows) + 1, 0.0) for last in lasts], tuple(firsts), tuple(lasts))
+
+
+def _sound_rows(topology: Topology, units: tuple[int, ...]) -> tuple[list[_Row], list[tuple[int, int]]]:
     """The states of one reading, and its arcs that the dense arrays cannot hold."""
-    if topology.ctc:
-        return np.array(_ctc_rows(topology, units, blank_frame), np.float32), ()
     rows: list[_Row] = []
     shortcuts = []
     for position, unit in enumerate(units):
@@ -223,7 +254,7 @@ def _word_states(
         for state in range(topology.states_per_unit):
             label = topology.any_sound if unit == UNKNOWN else unit * topology.states_per_unit + state
             rows.append((label, position, 0, 0 if rows else -inf, -HURRY if state == 2 else -inf))
-    return np.array(rows, np.float32), tuple(shortcuts)
+    return rows, shortcuts
 
 
 def _ctc_rows(topology: Topology, units: tuple[int, ...], blank_frame: float) -> list[_Row]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,14 +37,34 @@ class Topology:
         """The added column that matches both speech and pauses."""
         return self.labels + 1
 
-    def with_fillers(self, scores: NDArray[np.float32], cost: float) -> NDArray[np.float32]:
-        """Scores relative to each frame's best label, with the two filler columns added."""
-        extended = np.empty((len(scores), self.labels + 2), np.float32)
-        relative = extended[:, : self.labels]
-        np.subtract(scores, scores.max(axis=1, keepdims=True), out=relative)
-        pause = relative[:, self.pause].copy()
+    def relative(self, logits: NDArray[np.floating], likeliest: NDArray[np.integer]) -> NDArray[np.float32]:
+        """Scores as they are searched: below each frame's `likeliest` label, with two more columns.
+
+        Until `set_fillers`, those hold the best label that is no pause, and the log-probability of the best.
+        Any columns after the labels' follow unchanged.
+        """
+        scores = np.empty((len(logits), logits.shape[1] + 2), np.float32)
+        relative = logits[:, : self.labels] - logits[np.arange(len(logits)), likeliest, None]
+        scores[:, : self.labels], scores[:, self.labels + 2 :] = relative, logits[:, self.labels :]
         relative[:, self.pause] = -np.inf
-        extended[:, self.any_sound] = relative.max(axis=1) - cost
-        relative[:, self.pause] = pause
-        extended[:, self.anything] = np.maximum(extended[:, self.any_sound], pause)
-        return extended
+        scores[:, self.any_sound] = relative[np.arange(len(logits)), relative.argmax(axis=1)]
+        total = np.einsum("fl->f", np.exp(relative, out=relative)) + np.exp(scores[:, self.pause])
+        scores[:, self.anything] = -np.log(total)
+        return scores
+
+    def set_fillers(self, scores: NDArray[np.float32], cost: float) -> NDArray[np.float32]:
+        """Fill the two added columns in place. Returns the log-probability of each frame's best label."""
+        best = scores[:, self.anything].copy()
+        scores[:, self.any_sound] -= cost
+        np.maximum(scores[:, self.any_sound], scores[:, self.pause], out=scores[:, self.anything])
+        return best
+
+
+class ScoreReader(Protocol):
+    """A recording's scores, by frame."""
+
+    def read(self, start: int, stop: int) -> NDArray[np.float32]:
+        """A new array, as `Topology.relative` gives it."""
+
+    def likeliest(self, start: int, stop: int) -> NDArray[np.integer]:
+        """Each frame's best label."""

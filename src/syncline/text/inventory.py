@@ -15,3 +15,10 @@ WORLD = (
     "a", "e", "i", "o", "u", "ə", "ü", "p", "b", "t", "d", "k", "g", "f", "v", "s", "z", "sh", "zh", "ch",
     "j", "h", "m", "n", "l", "r", "w", "y",
 )  # fmt: skip
+
+# The broad sounds of each English phone: for English words in other languages, and for training.
+BROAD = {phone: (phone.lower(),) for phone in ENGLISH} | {
+    "AA": ("a",), "AE": ("a",), "AH": ("a",), "AO": ("o",), "AW": ("a", "u"), "AY": ("a", "i"), "AX": ("ə",),
+    "DH": ("d",), "EH": ("e",), "ER": ("ə", "r"), "EY": ("e", "i"), "HH": ("h",), "IH": ("i",), "IY": ("i",),
+    "JH": ("j",), "NG": ("n",), "OW": ("o", "u"), "OY": ("o", "i"), "TH": ("f",), "UH": ("u",), "UW": ("u",),
+}  # fmt: skip

@@ -5,14 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain
 
 from syncline.text import japanese
 from syncline.text.characters import SPOKEN, WORD, clean, fold, lower, script_of
 from syncline.text.numerals import phrases
 from syncline.text.romanize import romanize
 from syncline.text.spoken import MAX_ALTERNATIVES, Cue, contexts, readings
-from syncline.text.tokens import BREAK, MAX_TOKEN_LENGTH, Spelling, Spellings, Token
+from syncline.text.tokens import BREAK, MAX_TOKEN_LENGTH, Spelling, Spellings, Token, words_by_line
 
 # These say Latin letters by their English names.
 _ENGLISH_LETTERS = {"en", "zh", "yue", "ja", "ko", "th", "hi", "ar", "fa", "ur", "he", "ru", "uk", "el"}
@@ -76,8 +76,7 @@ class Speller(ABC):
 
     def _read_kanji(self, tokens: Sequence[Token], keys: list[tuple[str, Cue]]) -> None:
         """Put kana in place of kanji. In any language, a line with kana is taken as Japanese."""
-        for _, group in groupby(range(len(tokens)), lambda position: tokens[position].line):
-            positions = list(group)
+        for positions in words_by_line(tokens).values():
             texts = [keys[position][0] for position in positions]
             line = "".join(texts)
             if line.isascii() or not (japanese.KANA.search(line) or (self.language == "ja" and line)):

@@ -74,6 +74,10 @@ def contexts(texts: Sequence[str], language: str) -> list[tuple[str, Cue]]:
     texts = [text if text.isascii() else clean(text) for text in texts]
     found = []
     for position, text in enumerate(texts):
+        # Only beside a number, or in capitals, does a token's reading depend on its neighbours.
+        if text.isalpha() and not text.isupper() and not (position and texts[position - 1][-1:].isdigit()):
+            found.append((text, Cue.NONE))
+            continue
         before = texts[position - 1] if position else ""
         after = texts[position + 1] if position + 1 < len(texts) else ""
         if after.rstrip(_EDGES + ".") in _SCALES and (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 # Stands between the spoken words of one token ("nineteen oh six") in `Spelling.units`.
@@ -20,6 +21,12 @@ class Token:
     note: bool = False
     # A sentence ends after this token.
     final: bool = False
+
+
+def words_by_line(tokens: Sequence[Token]) -> dict[int, range]:
+    """The positions of each line's tokens, for the lines that have some."""
+    firsts = [at for at, token in enumerate(tokens) if not at or token.line != tokens[at - 1].line]
+    return {tokens[a].line: range(a, b) for a, b in zip(firsts, [*firsts[1:], len(tokens)], strict=False)}
 
 
 @dataclass(frozen=True, slots=True)

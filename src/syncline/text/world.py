@@ -9,7 +9,7 @@ from itertools import groupby
 
 from syncline.text.characters import fold, lower
 from syncline.text.english import pronounce
-from syncline.text.inventory import WORLD
+from syncline.text.inventory import BROAD, ENGLISH, WORLD
 from syncline.text.romanize import join, romanize, script_runs
 from syncline.text.rules import load_rules
 from syncline.text.speller import Speller
@@ -31,11 +31,6 @@ _OPTIONAL_ENDINGS = {
     "fr": (("..(e|es|ent)$", "ə"),),
     "ar": (("..[^اوىيةً-ْ]$", "ə"), ("^(?!ال)..+[^اوىيةً-ْ]$", "ən"), ("ة$", "tə"), ("^(?!ال).*ة$", "tən")),
 }
-_FROM_ENGLISH = {
-    "AA": "a", "AE": "a", "AH": "ə", "AO": "o", "AW": "au", "AY": "ai", "DH": "d", "EH": "e", "ER": "ər",
-    "EY": "ei", "HH": "h", "IH": "i", "IY": "i", "JH": "j", "NG": "n", "OW": "o", "OY": "oi", "TH": "s",
-    "UH": "u", "UW": "u",
-}  # fmt: skip
 
 
 class WorldSpeller(Speller):
@@ -62,8 +57,7 @@ class WorldSpeller(Speller):
 
     def _read_latin(self, run: str) -> list[str]:
         if self.language in _ENGLISH_LOANS and run.isascii() and (found := pronounce(run)):
-            phones = (phone.rstrip("012") for phone in found[0].symbols)
-            return [sound for phone in phones for sound in _parse(_FROM_ENGLISH.get(phone, phone.lower()))]
+            return [sound for unit in found[0].units for sound in BROAD[ENGLISH[unit]]]
         # A word that the language's rules silence altogether, such as "h", is still said.
         return _read(run, self.language) or _read(run)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from syncline.acoustic.checkpoint import Checkpoint, missing_weights, unreadable
 from syncline.acoustic.home import staged, unwritable
+from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
 from syncline.result import Notice
 
 # Raise this whenever the graphs change, so that cached ones are built again.
@@ -45,7 +46,10 @@ def _fingerprint(checkpoint: Checkpoint) -> str:
     files = checkpoint.revision or [
         (f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in checkpoint.weights
     ]
-    return hashlib.sha256(json.dumps([GRAPH_VERSION, checkpoint.config, files]).encode()).hexdigest()[:16]
+    head = HEAD_WEIGHTS.read_bytes() if checkpoint.is_encoder else b""
+    return hashlib.sha256(json.dumps([GRAPH_VERSION, checkpoint.config, files]).encode() + head).hexdigest()[
+        :16
+    ]
 
 
 def _build_once(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
@@ -71,6 +75,7 @@ def _build(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
     from syncline.acoustic.graphs.ready import quantise_ready
     from syncline.acoustic.graphs.wav2vec2 import build_wav2vec2
     from syncline.acoustic.graphs.weights import Weights
+    from syncline.acoustic.graphs.whisper import build_robust
 
     missing: set[str] = set()
     with unreadable(checkpoint.folder, passing=OSError):
@@ -78,7 +83,8 @@ def _build(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
             model = quantise_ready(checkpoint.weights[0], folder)
         else:
             with Weights(checkpoint.weights) as weights:
-                model = build_wav2vec2(checkpoint, weights, folder, precision == "int8")
+                build = build_robust if checkpoint.is_encoder else build_wav2vec2
+                model = build(checkpoint, weights, folder, precision == "int8")
             missing = weights.missing
     (folder / GRAPH_FILE).write_bytes(model.SerializeToString())
     (folder / MISSING_FILE).write_text(json.dumps(sorted(missing)), "utf-8")

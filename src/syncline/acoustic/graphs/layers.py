@@ -1,4 +1,4 @@
-"""The layers that wav2vec2 is made of, channels last, in int8 or float32."""
+"""The layers that wav2vec2 and Whisper are made of, channels last, in int8 or float32."""
 
 from __future__ import annotations
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper
 
 from syncline.acoustic.checkpoint import Checkpoint
 from syncline.acoustic.graphs import int8
@@ -19,22 +18,14 @@ from syncline.acoustic.graphs.layers import Layers, kernel_matrix
 from syncline.acoustic.graphs.weights import Weights
 from syncline.acoustic.graphs.writer import CONTRIB, Graph
 
-OPSET = 17
-IR_VERSION = 8
-
 
 def build_wav2vec2(
     checkpoint: Checkpoint, weights: Weights, folder: Path, quantised: bool
 ) -> onnx.ModelProto:
     """The graph, with its large weights written into `folder`."""
-    graph = Graph(folder, OPSET)
-    graph.rename(_Network(Layers(graph, weights, quantised), checkpoint)("input_values"), "logits")
-    samples = helper.make_tensor_value_info("input_values", TensorProto.FLOAT, [1, "samples"])
-    logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "frames", None])
-    return helper.make_model(
-        helper.make_graph(graph.nodes, "wav2vec2", [samples], [logits], graph.constants),
-        opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid(CONTRIB, 1)],
-        ir_version=IR_VERSION,
+    graph = Graph(folder)
+    return graph.model(
+        "input_values", _Network(Layers(graph, weights, quantised), checkpoint)("input_values"), "logits"
     )
 
 

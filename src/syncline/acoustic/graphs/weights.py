@@ -41,6 +41,9 @@ class Weights(ExitStack):
                 readers = _TorchArchive(self.enter_context(zipfile.ZipFile(file))).load()
             self._readers |= {_plain_name(name): read for name, read in readers.items()}
 
+    def shape(self, name: str) -> tuple[int, ...]:
+        return self._readers[name]().shape
+
     def get(self, name: str, *shape: int, fill: float = 0) -> NDArray[np.float32]:
         """The tensor in float32. One that is absent is noted in `missing`, and made of `fill`."""
         if name not in self._readers:

@@ -15,6 +15,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 Operand = str | NDArray[Any] | Sequence[int] | float
 CONTRIB = "com.microsoft"
+OPSET = 17
+IR_VERSION = 8
 WEIGHTS_FILE = "weights.bin"
 # ONNX Runtime maps a weight into memory when it starts on a page.
 PAGE = 4096
@@ -23,7 +25,7 @@ PAGE = 4096
 class Graph:
     """Collects nodes. Values are names; any other operand becomes a constant."""
 
-    def __init__(self, folder: Path, opset: int) -> None:
+    def __init__(self, folder: Path, opset: int = OPSET) -> None:
         self.opset = opset
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -69,6 +71,18 @@ class Graph:
 
     def rename(self, value: str, name: str) -> None:
         self.nodes.append(helper.make_node("Identity", [value], [name]))
+
+    def model(self, source: str, result: str, name: str) -> onnx.ModelProto:
+        """The whole graph, from the float tensor `source` to `result`, which is given this name."""
+        self.rename(result, name)
+        inputs, outputs = (
+            [helper.make_tensor_value_info(each, TensorProto.FLOAT, None)] for each in (source, name)
+        )
+        return helper.make_model(
+            helper.make_graph(self.nodes, name, inputs, outputs, self.constants),
+            opset_imports=[helper.make_opsetid("", self.opset), helper.make_opsetid(CONTRIB, 1)],
+            ir_version=IR_VERSION,
+        )
 
     @contextmanager
     def nested(self) -> Iterator[onnx.GraphProto]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from syncline.formats.clock import centiseconds, is_clock, parse_clock
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.subtitles.cue import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.subtitles.markup import JOINER, Markup, Tags, insert
 from syncline.result import Alignment, Source, Span
 from syncline.transcript import Transcript

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from syncline.formats.clock import CLOCK, parse_clock
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.subtitles.cues import FileCue
+from syncline.formats.subtitles.cue import FileCue
 from syncline.formats.subtitles.markup import Markup
 from syncline.result import Span
 

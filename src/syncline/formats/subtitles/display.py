@@ -10,7 +10,7 @@ from itertools import accumulate
 from math import inf
 
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.subtitles.cues import Cue
+from syncline.formats.subtitles.cue import Cue
 from syncline.formats.subtitles.pieces import dense_share
 from syncline.result import Span
 

@@ -12,7 +12,7 @@ from itertools import accumulate
 from math import inf
 
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.subtitles.cues import Cue, CueWord
+from syncline.formats.subtitles.cue import Cue, CueWord
 from syncline.formats.subtitles.pieces import (
     SENTENCE,
     Piece,

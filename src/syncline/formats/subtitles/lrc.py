@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from syncline.formats.clock import centiseconds, parse_clock
 from syncline.formats.decoding import Malformed, excerpt
-from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, transcript_of
+from syncline.formats.subtitles.cue import Cue, FileCue, in_time_order, transcript_of
 from syncline.formats.subtitles.markup import JOINER, Markup, insert
 from syncline.result import Alignment, Notice, Source, Span
 from syncline.transcript import Transcript, TranscriptLine

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from syncline.formats.subtitles.cues import FileCue
+from syncline.formats.subtitles.cue import FileCue
 from syncline.result import Notice
 from syncline.transcript import Transcript, TranscriptLine
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from syncline.formats.clock import format_clock
 from syncline.formats.decoding import Malformed, excerpt
 from syncline.formats.subtitles.blocks import Rows
-from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.subtitles.cue import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.subtitles.markup import JOINER, Markup, html_tags, insert
 from syncline.formats.subtitles.rolling import unrolled
 from syncline.result import Alignment, Source

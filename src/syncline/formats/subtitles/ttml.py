@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from syncline.formats.clock import format_clock, milliseconds
-from syncline.formats.subtitles.cues import Cue
+from syncline.formats.subtitles.cue import Cue
 from syncline.formats.subtitles.markup import Tags, insert
 from syncline.result import Alignment
 

@@ -11,7 +11,7 @@ from functools import partial
 from syncline.formats.clock import CLOCK, format_clock, milliseconds
 from syncline.formats.decoding import Malformed
 from syncline.formats.subtitles.blocks import Rows
-from syncline.formats.subtitles.cues import Cue, FileCue, in_time_order, splice, transcript_of
+from syncline.formats.subtitles.cue import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.subtitles.markup import Markup, Tags, html_tags, insert
 from syncline.formats.subtitles.rolling import unrolled
 from syncline.result import Alignment, Notice, Source

@@ -1,0 +1,184 @@
+"""Places where the text is heard beyond doubt.
+
+Free decoding gives the sounds that were heard. Short runs of them that also occur in the text are seeds.
+Seeds that keep step with each other form chains, and the best ordered set of chains is kept: starting a
+chain has a price that chance matches cannot pay. A word boundary inside a seed, well within a chain, is an
+anchor.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syncline.kernels import Kernel
+from syncline.search.graph import Slot
+from syncline.search.segments import run_edges
+from syncline.search.topology import ScoreReader, Topology
+from syncline.text.tokens import BREAK
+
+# A seed is looked for at no more than this many of its places in the text.
+_MOST_PLACES = 24
+# In matched sounds: the price of a chain, and how much of it must lie on each side of an anchor.
+_CHAIN_PRICE = 20.0
+_SUPPORT = 14.0
+# The most sounds between two seeds of one chain.
+_REACH = 48
+# The sounds of a long line.
+_RETAKE = 80
+
+
+class Anchor(NamedTuple):
+    word: int
+    # The word starts at or after this frame, and the word before it has ended.
+    frame: int
+    # Frames between the two words.
+    pause: int
+
+
+def find_anchors(
+    slots: Sequence[Slot], scores: ScoreReader, topology: Topology, start: int, stop: int
+) -> list[Anchor]:
+    heard, starts, ends = _decode_freely(scores, topology, start, stop)
+    readings = [slot.readings[0] for slot in slots]
+    written = np.fromiter(chain.from_iterable(readings), np.int64)
+    word_starting = np.full(len(written), -1)
+    word_starting[np.cumsum([0, *map(len, readings[:-1])])] = np.arange(len(slots))
+    written, word_starting = written[written != BREAK], word_starting[written != BREAK]
+
+    # Longer texts need longer seeds to keep chance matches rare.
+    size = max(4, math.ceil(math.log10(len(written) + 1))) + topology.ctc
+    if min(len(heard), len(written)) < size:
+        return []
+    in_heard, in_text = _chained_seeds(*_seeds(heard, written, size), size, len(written))
+    in_heard, in_text = in_heard + size // 2, in_text + size // 2
+    at_boundary = word_starting[in_text] > 0
+    in_heard, words = in_heard[at_boundary], word_starting[in_text[at_boundary]]
+    pauses = starts[in_heard] - ends[in_heard - 1]
+    # A CTC word's separator comes at any time before the next letter.
+    frames = starts[in_heard] - (0 if topology.ctc else pauses // 2)
+    return list(map(Anchor, words.tolist(), frames.tolist(), pauses.tolist()))
+
+
+def _decode_freely(
+    scores: ScoreReader, topology: Topology, start: int, stop: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """The likeliest units, and the frames at which each starts and ends."""
+    best = scores.likeliest(start, stop) // topology.states_per_unit
+    edges = run_edges(best)
+    units = best[edges[:-1]]
+    keep = (units != topology.pause // topology.states_per_unit) & (units != topology.separator)
+    if not topology.ctc:
+        keep &= np.diff(edges) >= 2
+    return units[keep].astype(np.int64), start + edges[:-1][keep], start + edges[1:][keep]
+
+
+def _seeds(
+    heard: NDArray[np.int64], written: NDArray[np.int64], size: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """Text positions sorted by the run that starts there, and each heard run's range among them."""
+
+    def keys(units: NDArray[np.int64]) -> NDArray[np.int64]:
+        windows = np.lib.stride_tricks.sliding_window_view(units, size)
+        return windows @ np.random.default_rng(0).integers(1 << 62, size=size)
+
+    kinds, kind_written = np.unique(keys(written), return_inverse=True)
+    wanted = keys(heard)
+    kind = np.minimum(np.searchsorted(kinds, wanted), len(kinds) - 1)
+    places = np.argsort(kind_written, kind="stable")
+    ordered = kind_written[places] * len(written) + places
+    first, stop = (np.searchsorted(ordered, (kind + after) * len(written)) for after in (0, 1))
+    # Of a refrain's many places, take those nearest to an even pace through the text.
+    nearest = np.searchsorted(
+        ordered, kind * len(written) + np.arange(len(kind)) * len(written) // len(heard)
+    )
+    first = np.maximum(first, np.minimum(nearest - _MOST_PLACES // 2, stop - _MOST_PLACES))
+    return places, first, np.minimum(stop - first, _MOST_PLACES) * (kinds[kind] == wanted)
+
+
+def _chained_seeds(
+    places: NDArray[np.int64], first: NDArray[np.int64], counts: NDArray[np.int64], size: int, length: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The heard and text positions of the seeds that lie well within the best chains."""
+    total = int(counts.sum())
+    if not total:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    seeds = np.empty((total, 3), np.int32)
+    worth = np.empty(total, np.float32)
+    path = np.empty(len(counts), np.int64)
+    latest, leaders = np.full(length, -1), np.full(length + 1, -1)
+    path = path[
+        : _chain(places, first, counts, size, seeds, worth, latest, leaders, path, passes=total * _REACH)
+    ][::-1]
+    in_heard, in_text = seeds[path, 0].astype(np.int64), seeds[path, 1].astype(np.int64)
+    gained = worth[path]
+    # The total only drops where a new chain pays its price.
+    begins = np.diff(gained, prepend=np.inf) < size + 1 - _CHAIN_PRICE
+    own = np.cumsum(begins) - 1
+    firsts = np.flatnonzero(begins)
+    lasts = np.append(firsts[1:], len(path)) - 1
+    inside = (gained - gained[firsts][own] >= _SUPPORT) & (gained[lasts][own] - gained >= _SUPPORT)
+    # Where the speech jumps and the text does not, a line may have been read twice. The chains can change
+    # takes anywhere in it, so the search, which prefers whole lines, is left to choose.
+    for last, first_after in zip(lasts[:-1], firsts[1:], strict=True):
+        if in_text[first_after] - in_text[last] < _REACH:
+            begin, end = np.searchsorted(in_text, (in_text[last] - _RETAKE, in_text[first_after] + _RETAKE))
+            inside[begin:end] = False
+    return in_heard[inside], in_text[inside]
+
+
+@Kernel
+def _chain(
+    places: NDArray[np.int64],
+    first: NDArray[np.int64],
+    counts: NDArray[np.int64],
+    size: int,
+    seeds: NDArray[np.int32],
+    worth: NDArray[np.float32],
+    latest: NDArray[np.int64],
+    leaders: NDArray[np.int64],
+    path: NDArray[np.int64],
+) -> int:
+    """Fill `path` with the best seeds, last first, and return their number.
+
+    A row of `seeds` is a heard position, a text position and the seed before. `latest` has the newest seed
+    at each text position, and `leaders` is a Fenwick tree of the best seed before each.
+    """
+    number, winner = 0, 0
+    for heard in range(len(counts)):
+        # Backwards through the text, so that seeds of one heard position never follow each other.
+        for place in range(first[heard] + counts[heard] - 1, first[heard] - 1, -1):
+            text = places[place]
+            before, best, node = -1, 0.0, text
+            while node > 0:
+                if leaders[node] >= 0 and (before < 0 or worth[leaders[node]] > best):
+                    before, best = leaders[node], worth[leaders[node]]
+                node -= node & -node
+            best += size - _CHAIN_PRICE
+            for back in range(1, min(_REACH, text) + 1):
+                other = latest[text - back]
+                if other >= 0 and heard - seeds[other, 0] <= _REACH:
+                    apart = heard - seeds[other, 0]
+                    value = worth[other] + min(size, back, apart) - 0.5 * abs(apart - back) * (1 + 4 / back)
+                    if value > best:
+                        before, best = other, value
+                    if back == apart == 1:
+                        break
+            seeds[number, 0], seeds[number, 1], seeds[number, 2], worth[number] = heard, text, before, best
+            latest[text], node = number, text + 1
+            while node < len(leaders) and (leaders[node] < 0 or worth[leaders[node]] < best):
+                leaders[node] = number
+                node += node & -node
+            if best > worth[winner]:
+                winner = number
+            number += 1
+    length = 0
+    while winner >= 0:
+        path[length] = winner
+        winner, length = seeds[winner, 2], length + 1
+    return length

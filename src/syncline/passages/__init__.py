@@ -1,1 +1,0 @@
-"""Cutting a long job into passages, searching each, and retrying those that come out badly."""

@@ -1,0 +1,1 @@
+"""The attempts and the verdict. `algorithm.py` is the place to start."""

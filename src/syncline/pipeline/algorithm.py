@@ -1,0 +1,228 @@
+"""The whole algorithm, from the top down. `Stages` makes one attempt; this decides which to make."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import inf
+
+from syncline.locate.bounds import Bounds, near
+from syncline.locate.cues import TOLERANCE, Cues
+from syncline.locate.passages import Passage, samples_of
+from syncline.pipeline import judge, merging
+from syncline.pipeline.attempts import Attempt, Attempts
+from syncline.pipeline.merging import overlap, rooms, until_next
+from syncline.pipeline.stages import Stages
+from syncline.pipeline.timings import Found, Timing, Timings, mean_confidence
+from syncline.pipeline.voices import Spelt, Voice, voices_of
+from syncline.refine.envelope import estimate_spans
+from syncline.result import Notice, Span
+from syncline.text.tokens import Token
+from syncline.transcript import Transcript, TranscriptLine
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    stages: Stages
+    attempts: Attempts
+    language: str
+    # The caller vouches for the text, so it is never refused.
+    is_trusted: bool = False
+    notices: list[Notice] = field(default_factory=list)
+
+    def time(self, transcript: Transcript, tokens: Sequence[Token]) -> tuple[Found, Cues]:
+        """A timing for each token, and for each line the time at which its cue belongs."""
+        options, recording = self.stages.options, self.stages.recording
+        timings: Timings = [None] * len(tokens)
+        cues, gaps = [line.cue for line in transcript.lines], []
+        keep_cues = options.cues == "keep"
+        # Whoever says most settles whether the text and its cues fit: short replies could be heard anywhere.
+        for number, voice in enumerate(sorted(voices_of(transcript, tokens), key=lambda v: -len(v.tokens))):
+            found, moved = self._time_voice(voice, keep_cues, is_trusted=self.is_trusted or number > 0)
+            if not number:
+                gaps = found.gaps
+                keep_cues |= options.cues == "auto" and moved == voice.cues
+            own = found.timings
+            if options.refine == "spectral" and recording:
+                own = merging.at_quiet_points(own, recording, options.spectral)
+            for word, token, timing in zip(voice.token_numbers, voice.tokens, own, strict=True):
+                rule = voice.rules[token.line]
+                timings[word] = timing.confined(rule) if timing and rule else timing
+            for line, cue in zip(voice.line_numbers, moved, strict=True):
+                cues[line] = cue
+        return Found(Passage(0, len(tokens), 0.0, inf), timings, gaps), cues
+
+    def _time_voice(self, voice: Voice, keep_cues: bool, is_trusted: bool) -> tuple[Found, Cues]:
+        profile, options, first = self.stages.profile, self.stages.options, self.attempts.first
+        is_hinted = can_estimate(voice.lines, options.cues)
+        is_settled = any(voice.rules) or (keep_cues and any(voice.cues))
+        # Forced words say nothing about a match; nor does a search that the caller's own times overrule.
+        is_trusted = is_trusted or is_settled or first is None or not options.skip
+
+        # 1. Search with no regard to cues, and move the cues to where that finds their lines.
+        free = None if is_settled else self._search(voice, None, is_trusted)
+        if first and free and free.pathless and not is_hinted:
+            raise judge.no_path(voice.spelt(first), free.passage.end)
+        cues = self._placed_cues(voice, free) if free and any(voice.cues) else voice.cues
+
+        # 2. Search again within the cues and bounds. A line that is clearly heard elsewhere goes there.
+        bounds = voice.bounds(cues, profile) if any(voice.rules) or any(cues) else None
+        found = within = self._search(voice, bounds) if is_hinted or free is None else free
+        if free and is_hinted and profile.leaves_cues:
+            found = merging.with_strays(within, free, judge.strays(voice, within, free, profile))
+
+        # 3. Judge whether the text belongs to the audio.
+        belongs = (
+            is_trusted
+            or (free is not None and self._belongs(voice, free, None))
+            or (is_hinted and self._belongs(voice, within, bounds))
+        )
+
+        # 4. Lines with times of their own are never left out. One line with no path leaves its whole passage
+        # untimed, so then the verdict waits for the single lines.
+        if (bounds or first is None) and (belongs or found.pathless):
+            found = self._with_lost_lines(voice, found, cues)
+            belongs = belongs or judge.belongs(voice, found.without_estimates(), profile)
+        if not belongs:
+            raise judge.mismatch(self.language, any(cues) and profile.may_be_translated)
+        return found, cues
+
+    def _search(
+        self, voice: Voice, bounds: Sequence[Bounds] | None, is_trusted: bool = True, once: bool = False
+    ) -> Found:
+        """The first attempt hears everything, and the second the passages that leave doubt."""
+        stages, profile, first = self.stages, self.stages.profile, self.attempts.first
+        whole = Passage(0, len(voice.tokens), 0.0, inf)
+        if first is None:
+            return Found.untimed(whole)
+        [parts] = stages.locate(voice.spelt(first), [whole], bounds)
+        # Searching a long text that has no anchor is slow, and most often it is the wrong one.
+        is_long = parts[0].passage.seconds > profile.sampled_from and whole.last > profile.sampled_words
+        is_unanchored = is_long and len(parts) == 1
+        if is_unanchored and not (is_trusted or self._samples_may_belong(voice, first, parts[0].passage)):
+            return Found.untimed(parts[0].passage)
+        [found] = stages.search(voice.spelt(first), [parts])
+        found = self._with_fine_edges(voice, first, found, bounds)
+
+        doubtful = [] if once or not self.attempts.second else judge.doubtful_passages(voice, found, profile)
+        if not (doubtful and (second := self._second())):
+            return found
+        again = zip(stages.run(voice.spelt(second), doubtful, bounds), doubtful, strict=True)
+        return found.patched([part.within(passage) for part, passage in again if not part.pathless])
+
+    def _second(self) -> Attempt | None:
+        second = self.attempts.second() if self.attempts.second else None
+        if isinstance(second, Notice):
+            self.notices.append(second)
+            return None
+        return second
+
+    def _samples_may_belong(self, voice: Voice, first: Attempt, whole: Passage) -> bool:
+        def by(attempt: Attempt) -> bool:
+            samples = self.stages.run(voice.spelt(attempt), samples_of(whole))
+            return judge.may_belong(samples, self.stages.profile)
+
+        return by(first) or ((second := self._second()) is not None and by(second))
+
+    def _with_fine_edges(
+        self, voice: Voice, attempt: Attempt, rough: Found, limits: Sequence[Bounds] | None
+    ) -> Found:
+        """A CTC model's words start late and end early, so the built-in model times them again, close by."""
+        stages, profile = self.stages, self.stages.profile
+        is_wanted = attempt.model.topology.ctc and stages.options.refine == "learned" and stages.recording
+        if not (is_wanted and any(rough.timings)):
+            return rough
+        timed = {word: each for word, each in enumerate(rough.timings, rough.passage.first) if each}
+        spelt = voice.as_heard(self.attempts.builtin(), {word: each.spoken for word, each in timed.items()})
+        spans = [Span(each.start, each.end) for each in timed.values()]
+        own_limits = [limits[word] if limits else Bounds() for word in timed]
+        fine = Found.untimed(rough.passage._replace(first=0, last=len(timed)), pathless=True)
+        for margin in profile.margins:
+            if fine.pathless:
+                fine = fine.patched(
+                    stages.run(spelt, fine.pathless, near(spans, margin, profile.longest_hold, own_limits))
+                )
+        return merging.with_finer_edges(rough, fine.timings, profile.margins[0])
+
+    def _placed_cues(self, voice: Voice, free: Found) -> Cues:
+        profile, cues = self.stages.profile, voice.cues
+        sightings = judge.sightings(voice, free, profile)
+        moved = profile.move_cues(cues, sightings) if sightings else cues
+        shifts = (abs(old.start - new.start) for old, new in zip(cues, moved, strict=True) if old and new)
+        if max(shifts) > 2 * TOLERANCE and self.stages.options.cues == "auto":
+            # The free search may just have picked another repeat of the same words.
+            unmoved = self._search(voice, voice.bounds(cues, profile), once=True)
+            if judge.belongs(voice, unmoved, profile) and not judge.strays(voice, unmoved, free, profile):
+                return cues
+        return moved
+
+    def _belongs(self, voice: Voice, found: Found, bounds: Sequence[Bounds] | None) -> bool:
+        profile = self.stages.profile
+        if judge.needs_control(found, profile):
+            control = self._search(Voice(voice.lines, voice.tokens[::-1]), bounds)
+            return judge.beats_control(found, control, profile)
+        return judge.belongs(voice, found, profile)
+
+    def _with_lost_lines(self, voice: Voice, found: Found, cues: Cues) -> Found:
+        """A line that was not heard where it is expected is forced there alone, or else estimated."""
+        profile, recording, first = self.stages.profile, self.stages.recording, self.attempts.first
+        duration = recording.duration if recording else found.passage.end
+        bounds = voice.bounds(cues, profile)
+        expected = [rule or cue for rule, cue in zip(voice.rules, cues, strict=True)]
+        least = profile.unheard if self.stages.options.skip else 0
+
+        def is_lost(timings: Timings, words: range) -> bool:
+            spoken = [timings[word] for word in voice.spoken(words)]
+            return mean_confidence(spoken) < least if least else not all(spoken)
+
+        lost = [w for line, w in voice.words_of.items() if expected[line] and is_lost(found.timings, w)]
+        timings = merging.without(found.timings, lost)
+        if lost and first:
+            forced = voice.spelt(first).forced([token.note for token in voice.tokens])
+            for words, room in rooms(timings, lost, duration):
+                own = slice(words.start, words.stop)
+                timings[own] = self._alone(voice, forced, words, overlap(room, bounds[words.start].span))
+                timings[own] = [None] * len(words) if is_lost(timings, words) else timings[own]
+
+        for words, room in rooms(timings, [w for w in lost if not any(timings[w.start : w.stop])], duration):
+            place = overlap(room, until_next(expected, voice.tokens, words))
+            if place.end - place.start < profile.shortest_estimate * len(words):
+                # Its neighbours took the cue's time, but the tolerance may leave some.
+                place = overlap(room, bounds[words.start].span)
+            timings[words.start : words.stop] = self._estimate(voice, words, place)
+
+        # Lines with no time of their own may have been lost along with a line that had no path.
+        for words, room in rooms(timings, merging.untimed_runs(voice.words_of, timings, expected), duration):
+            timings[words.start : words.stop] = (
+                self._alone(voice, voice.spelt(first), words, room)
+                if first
+                else self._estimate(voice, words, room)
+            )
+        if not (any(expected) or any(timings)):
+            raise judge.too_short(len(timings), duration)
+        return replace(found, timings=timings)
+
+    def _alone(self, voice: Voice, spelt: Spelt, words: range, room: Span) -> Timings:
+        if room.start >= room.end:
+            return [None] * len(words)
+        passage = Passage(words.start, words.stop, room.start, room.end)
+        [found] = self.stages.run(spelt, [passage])
+        return self._with_fine_edges(voice, spelt.attempt, found, None).within(passage).timings
+
+    def _estimate(self, voice: Voice, words: range, room: Span) -> Timings:
+        spoken, recording = voice.spoken(words), self.stages.recording
+        is_roomy = room.end - room.start >= self.stages.profile.shortest_estimate * len(spoken)
+        if not (spoken and recording and is_roomy):
+            return [None] * len(words)
+        self.stages.used["envelope"] = ()
+        slots = voice.spelt(self.attempts.builtin()).slots
+        lengths = [len(slots[word].readings[0]) for word in spoken]
+        spans = dict(
+            zip(spoken, estimate_spans(recording, room.start, room.end, lengths).tolist(), strict=True)
+        )
+        return [Timing(*spans[word])._replace(estimated=True) if word in spans else None for word in words]
+
+
+def can_estimate(lines: Sequence[TranscriptLine], cues: str) -> bool:
+    """Whether the lines have times of their own, to fall back on if no model runs."""
+    return any(line.bounds or (line.cue and cues != "ignore") for line in lines)

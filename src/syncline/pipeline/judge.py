@@ -1,0 +1,169 @@
+"""Judging what was found: what needs another attempt, and whether the text belongs to the audio at all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from syncline.errors import AlignmentError
+from syncline.locate.cues import TOLERANCE, Sighting
+from syncline.locate.passages import Passage
+from syncline.pipeline.profiles import Profile
+from syncline.pipeline.timings import Found, Timing, mean_confidence
+from syncline.pipeline.voices import Spelt, Voice
+from syncline.result import Span
+from syncline.search.graph import frames_needed
+
+
+def doubtful_passages(voice: Voice, found: Found, profile: Profile) -> list[Passage]:
+    """Each run of doubtful words, left-out words and gaps, with a few sure words on either side."""
+    timings, whole = found.timings, found.passage
+    doubts = np.array(
+        [
+            timing.doubt if timing else not token.note
+            for token, timing in zip(voice.tokens, timings, strict=True)
+        ],
+        float,
+    )
+    timed = np.flatnonzero([timing is not None for timing in timings])
+    starts, ends = np.array([(each.start, each.end) for each in timings if each]).reshape(-1, 2).T
+    is_doubtful = np.convolve(doubts, np.ones(3))[1:-1] >= profile.doubt
+    is_doubtful[[word for word, each in enumerate(timings) if not (each or voice.tokens[word].note)]] = True
+    for passage in found.masked:
+        is_doubtful[passage.first : passage.last] = True
+    # Place `i` lies between the timed words `i - 1` and `i`. One with doubt near it is no place to cut.
+    marks = np.zeros(len(timed) + 1, bool)
+    words = np.flatnonzero(is_doubtful)
+    for side in ("left", "right"):
+        marks[np.searchsorted(timed, words, side)] = True
+    marks[np.searchsorted(starts, [gap.start for gap in found.gaps])] = True
+    reach = profile.sure_words - 1
+    marks = np.convolve(marks, np.ones(2 * reach + 1))[reach : reach + len(marks)] > 0
+    passages = []
+    for first, stop in np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2).tolist():
+        # The places [first, stop) are marked, so the words first - 1 to stop - 1 are heard again.
+        passage = whole
+        if first > 1:
+            start = max((ends[first - 2] + starts[first - 1]) / 2, starts[first - 1] - profile.sure_margin)
+            passage = passage._replace(first=int(timed[first - 1]), start=float(start))
+        if stop < len(timed):
+            end = min((ends[stop - 1] + starts[stop]) / 2, ends[stop - 1] + profile.sure_margin)
+            passage = passage._replace(last=int(timed[stop - 1]) + 1, end=float(end))
+        # Minutes of speech with no text to spare are a gap for any model.
+        if passage.seconds < max(profile.sampled_from, 5 * len(passage.words)):
+            passages.append(passage)
+    return passages
+
+
+def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
+    timings = [found.timings[word] for word in voice.spoken(found.passage.words)]
+    if not any(found.timings):
+        return False
+    known = [timing for timing in timings if not (timing and timing.estimated)]
+    if not known:
+        return True
+    # Words forced onto other speech fit now and then by chance, and the fewer they are, the more it varies.
+    placed = [timing.support for timing in known if timing]
+    by_chance = profile.matching_confidence * len(placed) - 0.8 * len(placed) ** 0.5
+    if sum(placed) >= max(profile.matching_share * len(known), by_chance):
+        return True
+    trusted, run = [bool(timing and timing.trusted) for timing in known], profile.matching_run
+    heard, speech = _seconds(timings, found.gaps)
+    if sum(trusted) >= 5 and heard >= 2 * profile.matching_share * speech:
+        return True
+    return any(sum(trusted[first : first + run]) >= 0.85 * run for first in range(0, len(trusted), 5))
+
+
+def may_belong(samples: Sequence[Found], profile: Profile) -> bool:
+    """False only if there is plenty of clear speech in the samples, and none of them fits its words."""
+    seconds = [_seconds(sample.timings, sample.gaps) for sample in samples if not sample.masked]
+    return (
+        any(sample.pathless for sample in samples)
+        or any(heard > profile.matching_share * speech for heard, speech in seconds)
+        or sum(speech for _, speech in seconds) < profile.sampled_speech
+    )
+
+
+def _seconds(timings: Sequence[Timing | None], gaps: Sequence[Span]) -> tuple[float, float]:
+    """Of confident words, and of all the speech."""
+    heard = sum(timing.end - timing.start for timing in timings if timing and timing.trusted)
+    return heard, sum(each.end - each.start for each in [*gaps, *timings] if each)
+
+
+def needs_control(found: Found, profile: Profile) -> bool:
+    supports = _supports(found) if profile.needs_control else []
+    return len(supports) >= profile.control_words and fmean(supports) < profile.needs_control
+
+
+def beats_control(found: Found, control: Found, profile: Profile) -> bool:
+    """`control` is what was found for the same words in reverse order."""
+    backwards = fmean(_supports(control) or [profile.matching_confidence])
+    return fmean(_supports(found)) >= backwards + profile.control_margin
+
+
+def _supports(found: Found) -> list[float]:
+    return [timing.support for timing in found.timings if timing and not timing.estimated]
+
+
+def sightings(voice: Voice, found: Found, profile: Profile) -> list[Sighting]:
+    """The cued lines that were clearly heard."""
+    rows = []
+    for line, words in voice.words_of.items():
+        timings = [found.timings[word] for word in voice.spoken(words)]
+        clear = sum(bool(timing and timing.support >= profile.sighted) for timing in timings)
+        if (cue := voice.lines[line].cue) and timings and clear >= 0.6 * len(timings):
+            rows.append((line, cue.start, next(timing.start for timing in timings if timing)))
+    return rows
+
+
+def strays(voice: Voice, cued: Found, free: Found, profile: Profile) -> list[range]:
+    """The lines that the free search heard clearly better than the search within cues, or that a cue cut."""
+    lines = []
+    for words in voice.words_of.values():
+        within, without = ([found.timings[word] for word in voice.spoken(words)] for found in (cued, free))
+        margin = 0.0 if _is_cut_short(within, without, profile) else profile.clearly_better
+        if without and mean_confidence(without) >= max(profile.unsure, mean_confidence(within) + margin):
+            lines.append(words)
+    return lines
+
+
+def _is_cut_short(part: Sequence[Timing | None], whole: Sequence[Timing | None], profile: Profile) -> bool:
+    inner, outer = ([timing for timing in timings if timing] for timings in (part, whole))
+    if not inner or not outer or inner[-1].end <= outer[0].start or outer[-1].end <= inner[0].start:
+        return False
+    # A line that is longer for a long pause inside it was pieced together from two repeats.
+    if any(right.start - left.end > TOLERANCE for left, right in pairwise(outer)):
+        return False
+    return max(inner[0].start - outer[0].start, outer[-1].end - inner[-1].end) > profile.cut_short
+
+
+def no_path(spelt: Spelt, seconds: float) -> AlignmentError:
+    topology = spelt.attempt.model.topology
+    needed = max(0, int(frames_needed(spelt.slots[:-1], topology)[-1]) - (topology.separator is not None))
+    frames = round(seconds * spelt.attempt.model.frame_rate)
+    if needed > frames:
+        message = (
+            f"The text needs {needed} frames and the audio has {frames}. Check that they belong together."
+        )
+        return AlignmentError("too_few_frames", message, frames=frames, needed=needed)
+    return AlignmentError(
+        "no_path", "No path through the scores spells this text. Check the text and the labels."
+    )
+
+
+def too_short(words: int, duration: float) -> AlignmentError:
+    message = f"{words} words do not fit in {duration:g} s of audio. Check that they belong together."
+    return AlignmentError("too_few_frames", message, words=words, duration=duration)
+
+
+def mismatch(language: str, has_subtitles: bool) -> AlignmentError:
+    cure = (
+        "Subtitles must be in the language that is spoken."
+        if has_subtitles
+        else "Check that they belong together."
+    )
+    message = f"The text (language: {language}) is not what is said in the audio. {cure}"
+    return AlignmentError("transcript_mismatch", message, language=language)

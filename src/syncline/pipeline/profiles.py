@@ -1,0 +1,129 @@
+"""Every cost and threshold by which speech and song are treated differently, or a result is judged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+from syncline.locate.cues import TOLERANCE, Cues, Sighting, moved_by_scene, moved_together
+from syncline.result import DOUBTFUL
+from syncline.search.costs import Costs
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """Times are in seconds. A confidence is the mean over the words in question."""
+
+    # The search's costs: with Syncline's own models, with a CTC model, and with one of another language.
+    english: Costs
+    world: Costs
+    ctc: Costs
+    foreign: Costs
+
+    # Locating. A passage shorter than this is searched whole, and a longer one is cut at anchors.
+    searched_whole: float
+    move_cues: Callable[[Cues, Sequence[Sighting]], Cues]
+    # The confidence from which a word shows where its line is.
+    sighted: float
+    # A cued line begins at most this long after the earliest that its cue allows.
+    latest_start: float
+    # Whether a line leaves its cue for a place where it is heard better.
+    leaves_cues: bool
+
+    # Refining. Whether sharp changes in the spectrum are the voice's.
+    has_landmarks: bool
+    # How long a word may go on after a CTC model's last letter.
+    longest_hold: float
+
+    # Judging. Whether the first model is so much weaker that the second hears everything.
+    starts_with_second: bool
+    # A cued line below this confidence was not heard.
+    unheard: float
+    # Below this confidence, a text must fit better than its own words do backwards.
+    needs_control: float
+    # A text with no anchor in this much audio is sampled before it is searched.
+    sampled_from: float
+    may_be_translated: bool
+
+    # The rest is the same for both. Three words in a row get a second attempt if their doubts add up to this.
+    doubt: float = 0.9
+    # So does a passage whose speech is this far hidden by noise, from 0 to 1.
+    masked: float = 0.5
+    # That attempt begins and ends with this many sure words, and at most this much of the pause beside them.
+    sure_words: int = 2
+    sure_margin: float = 0.3
+    # A line leaves its cue only for a place of this confidence, and higher by this much.
+    unsure: float = 0.6
+    clearly_better: float = 0.2
+    # Either share of confident words, of the text or of the speech, shows that the two belong together.
+    matching_share: float = 0.25
+    # So does a run of this many words, most of them confident, however much else there is.
+    matching_run: int = 30
+    # The confidence that a long text's timed words must have.
+    matching_confidence: float = 0.5
+    control_words: int = 50
+    control_margin: float = 0.065
+    # The words from which a text is sampled, and the speech that the samples must hold to speak against it.
+    sampled_words: int = 200
+    sampled_speech: float = 15.0
+    # What a line must lose at either end to count as cut short by its cue.
+    cut_short: float = 0.15
+    # How far the built-in model may move a CTC model's word; the wider ones are for words that do not fit.
+    margins: tuple[float, ...] = (0.2, 0.6, 2.0)
+    shortest_estimate: float = 0.01
+
+
+_CTC = Costs(
+    filler=3.0, skip=0.5, skip_between=8, skip_inside=20, gap_between=15, gap_inside=30,
+    pause_frame=0.005, blank_frame=0.02, note=1.0, masked_skip=15, masked_factor=3, masked_pause_frame=0.1,
+)  # fmt: skip
+_SOUNDS = Costs(
+    filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80,
+    pause=2.0, pause_frame=0.005, note=2.0, misfit_scale=0.5,
+    masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15,
+)  # fmt: skip
+SPEECH = Profile(
+    english=_SOUNDS,
+    world=replace(_SOUNDS, misfit_scale=0.4),
+    ctc=_CTC,
+    # It mishears many letters.
+    foreign=replace(_CTC, filler=4.5, skip=2, skip_between=15, skip_inside=60, gap_between=25, gap_inside=60),
+    searched_whole=30,
+    move_cues=moved_by_scene,
+    sighted=DOUBTFUL,
+    latest_start=inf,
+    leaves_cues=True,
+    has_landmarks=True,
+    longest_hold=0,
+    starts_with_second=False,
+    unheard=0.3,
+    needs_control=0,
+    sampled_from=120,
+    may_be_translated=True,
+)
+
+_SUNG_CTC = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, note=1.0)
+_SUNG_SOUNDS = Costs(filler=2.0, pause=2.0, pause_frame=0.3, note=2.0, misfit_scale=0.4)
+SONG = Profile(
+    english=_SUNG_SOUNDS,
+    world=_SUNG_SOUNDS,
+    ctc=_SUNG_CTC,
+    foreign=_SUNG_CTC,
+    # Refrains make anchors ambiguous, and draw a free search to the wrong repeat.
+    searched_whole=600,
+    move_cues=moved_together,
+    sighted=0,
+    latest_start=2.2 * TOLERANCE,
+    leaves_cues=False,
+    has_landmarks=False,
+    longest_hold=12,
+    starts_with_second=True,
+    unheard=0,
+    # How well any words at all fit depends on the band, so a middling fit says little by itself.
+    needs_control=0.68,
+    sampled_from=inf,
+    may_be_translated=False,
+)
+# The path that other CTC aligners give.
+PLAIN_CTC = Costs(filler=3.0)

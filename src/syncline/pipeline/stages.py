@@ -1,0 +1,146 @@
+"""One attempt's way down the stages: score, locate, search, refine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from syncline import kernels
+from syncline.acoustic.model import Model
+from syncline.acoustic.scores import Progress, Scores, SpooledScores
+from syncline.audio import Recording
+from syncline.audio.masking import masking
+from syncline.locate.anchors import find_anchors
+from syncline.locate.bounds import Bounds, bounded
+from syncline.locate.passages import Passage, split_at_anchors, split_at_bounds
+from syncline.options import Options, usable_cores
+from syncline.pipeline.profiles import Profile
+from syncline.pipeline.timings import Found, read_timings
+from syncline.pipeline.voices import Spelt
+from syncline.refine.learned import learned_edges
+from syncline.result import Notice
+from syncline.search.graph import Slot, frame_at, frames_needed
+from syncline.search.traces import Search, within_reach
+from syncline.threads import in_order
+
+# Words a second that nobody reaches: a text so much longer than its audio is cut at anchors too.
+_FASTEST = 16
+# Seconds of audio that are certain to need compiled kernels.
+_NEEDS_NUMBA = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    passage: Passage
+    # One for each word, with its bounds, and one more for what follows.
+    slots: Sequence[Slot]
+    # One of its ends is a cut, so that its words begin or end there.
+    is_cut: bool = False
+
+
+class Stages:
+    """For one recording. It keeps each model's scores, however often they are searched."""
+
+    def __init__(
+        self,
+        recording: Recording | None,
+        profile: Profile,
+        options: Options,
+        progress: Progress | None = None,
+    ) -> None:
+        self.recording, self.profile, self.options = recording, profile, options
+        self.scores: dict[Model, Scores] = {}
+        # The name of each model that has searched, with its notices.
+        self.used: dict[str, Sequence[Notice]] = {}
+        self._threads, self._progress = options.threads or usable_cores(), progress
+
+    def close(self) -> None:
+        for scores in self.scores.values():
+            scores.close()
+
+    def run(
+        self, spelt: Spelt, passages: Sequence[Passage], bounds: Sequence[Bounds] | None = None
+    ) -> list[Found]:
+        """What is found in each passage. `bounds` has an entry for every word."""
+        return self.search(spelt, self.locate(spelt, passages, bounds))
+
+    def locate(
+        self, spelt: Spelt, passages: Sequence[Passage], bounds: Sequence[Bounds] | None
+    ) -> list[list[Located]]:
+        """Each passage, scored and cut into the parts that will be searched."""
+        model = spelt.attempt.model
+        if model not in self.scores:
+            assert self.recording
+            if (self.recording.expected_duration or 0) > _NEEDS_NUMBA:
+                kernels.load_soon()
+            self.scores[model] = SpooledScores(model, self.recording, self._threads, self._progress)
+        rate = model.frame_rate
+        spans = [(frame_at(each.start, rate), frame_at(each.end, rate)) for each in passages]
+        end = self.scores[model].prepare(spans)
+        on_frames = (
+            each._replace(start=min(start, end) / rate, end=min(stop, end) / rate)
+            for each, (start, stop) in zip(passages, spans, strict=True)
+        )
+        return [self._cut(spelt, passage, bounds) for passage in on_frames]
+
+    def _cut(self, spelt: Spelt, whole: Passage, bounds: Sequence[Bounds] | None) -> list[Located]:
+        model, slots = spelt.attempt.model, spelt.slots[whole.first : whole.last]
+        rate, parts = model.frame_rate, [whole]
+        if bounds:
+            slots = bounded(slots, bounds[whole.first : whole.last], rate)
+            parts = split_at_bounds(whole, slots, rate)
+        elif (
+            whole.seconds >= self.profile.searched_whole
+            or len(slots) >= _FASTEST * self.profile.searched_whole
+            and whole.seconds
+        ):
+            frames = frame_at(whole.start, rate), frame_at(whole.end, rate)
+            anchors = find_anchors(slots, self.scores[model], model.topology, *frames)
+            parts, slots = split_at_anchors(whole, slots, anchors, model.topology, rate)
+        # Whatever follows the whole passage is not searched for.
+        slots = [*slots, spelt.slots[whole.last]._replace(readings=())]
+        return [
+            Located(part, slots[part.first - whole.first : part.last - whole.first + 1], len(parts) > 1)
+            for part in parts
+        ]
+
+    def search(self, spelt: Spelt, located: Sequence[Sequence[Located]]) -> list[Found]:
+        """Search and refine all the parts, on every core."""
+        self.used[spelt.attempt.model.name] = spelt.attempt.model.notices
+        parts = (part for each in located for part in each)
+        with closing(in_order(partial(self._time, spelt), parts, self._threads)) as found:
+            return [Found.joined([next(found) for _ in each]) for each in located]
+
+    def _time(self, spelt: Spelt, located: Located) -> Found:
+        model, costs, passage = spelt.attempt.model, spelt.attempt.costs, located.passage
+        topology, rate, slots = model.topology, model.frame_rate, located.slots
+        start, stop = frame_at(passage.start, rate), frame_at(passage.end, rate)
+        if frames_needed(slots[:-1], topology)[-1] - (topology.separator is not None) > stop - start:
+            return Found.untimed(passage, pathless=True)
+        if start >= stop:
+            return Found.untimed(passage)
+        noise = self.masking(passage) if model.scorer else 0.0
+        if noise:
+            slots = [costs.cautious(slot, noise) for slot in slots]
+            costs = replace(costs, misfit_scale=costs.misfit_scale + noise * costs.masked_misfit)
+        found = replace(Found.untimed(passage), masked=(passage,) * (noise >= self.profile.masked))
+        words = within_reach(slots[:-1], passage.seconds, located.is_cut)
+        for trace in Search(topology, self.scores[model], rate, costs.filler, slots).traces(
+            words, start, stop
+        ):
+            if trace is None:
+                return Found.untimed(passage, pathless=True)
+            edges = None
+            if self.options.refine == "learned" and not topology.ctc and len(trace.segments.label):
+                edges = learned_edges(trace, topology, model.units, self.profile.has_landmarks)
+            spellings = [spelt.spellings[passage.first + word] for word in trace.words]
+            timings, gaps = read_timings(model, costs, trace, edges, spellings, letters=self.options.chars)
+            for word, timing in zip(trace.words, timings, strict=True):
+                found.timings[word] = timing
+            found.gaps.extend(gaps)
+        return found
+
+    def masking(self, passage: Passage) -> float:
+        return masking(self.recording, passage.start, passage.end) if self.recording else 0.0

@@ -1,0 +1,97 @@
+"""What the search pays for departing from the text, and words as slots that carry those costs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+from syncline.search.graph import UNKNOWN, Slot
+from syncline.text.tokens import Spellings, Token
+
+
+@dataclass(frozen=True, slots=True)
+class Costs:
+    """In nats. Skips and gaps are cheap between lines and sentences and dear inside them."""
+
+    # Each frame that a filler takes, below the best label.
+    filler: float
+    # Each unit left out.
+    skip: float = inf
+    # Each end of a run of left-out words.
+    skip_between: float = 0.0
+    skip_inside: float = 0.0
+    gap_between: float = inf
+    gap_inside: float = inf
+    # Starting a pause inside a line; and each frame of it, or of blank inside a word.
+    pause: float = 0.0
+    pause_frame: float = 0.0
+    blank_frame: float = 0.0
+    # What each unit of a note must gain by being heard before the note is timed.
+    note: float = inf
+    # Turns the mean misfit of a frame into a confidence that means the same with every model.
+    misfit_scale: float = 1.0
+    # Where noise hides the speech: what each unit left out costs on top, and how much dearer the rest is.
+    masked_skip: float = 0.0
+    masked_factor: float = 1.0
+    masked_pause_frame: float = 0.0
+    # Noise flattens the built-in model's scores, which would make any text seem to fit.
+    masked_misfit: float = 0.0
+
+    def cautious(self, slot: Slot, masking: float) -> Slot:
+        """In noise, not hearing a word is weak evidence that it was not said, or that the line pauses."""
+        if not masking or slot.skip < 0:
+            return slot
+        factor = 1 + masking * (self.masked_factor - 1)
+        return slot._replace(
+            skip=slot.skip + masking * self.masked_skip * len(slot.readings[0] if slot.readings else ()),
+            skip_edge=slot.skip_edge * factor,
+            gap=slot.gap * factor,
+            pause_frame=slot.pause_frame and slot.pause_frame + round(masking * self.masked_pause_frame, 2),
+        )
+
+    def forced(self) -> Costs:
+        return replace(self, skip=inf, gap_between=inf, gap_inside=inf, note=inf)
+
+    def slots(self, tokens: Sequence[Token], spelt: Sequence[Spellings]) -> list[Slot]:
+        """One slot for each token, and one more for what follows the last."""
+        slots: list[Slot] = []
+        known: dict[object, Slot] = {}
+        spoken: Token | None = None
+        for number, (token, spellings) in enumerate(zip(tokens, spelt, strict=True)):
+            new_line = spoken is None or spoken.line != token.line
+            # A note is expected to be left out, and often stands for a sound that is not in the text.
+            by_note = token.note or (number > 0 and tokens[number - 1].note)
+            between = new_line or by_note or bool(spoken and spoken.final)
+            spoken = spoken if token.note else token
+            # Most words recur, and then so do their slots.
+            key = id(spellings) if spellings else token.text, token.note, new_line, by_note, between
+            if key in known:
+                slots.append(known[key])
+                continue
+            readings = tuple(spelling.units for spelling in spellings) or (_unknown_reading(token.text),)
+            skip = -self.note if token.note and self.note < inf else self.skip
+            if token.note and not spellings:
+                # Punctuation given as a token has no sound, even where every word is forced.
+                skip = min(skip, -1.0)
+            slots.append(
+                Slot(
+                    readings,
+                    skip=skip * len(readings[0]),
+                    skip_edge=0.0 if by_note else self.skip_between if between else self.skip_inside,
+                    gap=self.gap_between if between else self.gap_inside,
+                    pause=0.0 if new_line else self.pause,
+                    pause_frame=0.0 if new_line else self.pause_frame,
+                    blank_frame=self.blank_frame,
+                )
+            )
+            known[key] = slots[-1]
+        # A CTC model ends the last word with a separator that the text lacks, and that alone is no gap.
+        end = Slot((), skip_edge=0.0 if tokens[-1].note else self.skip_between, gap=2 * self.gap_between)
+        return [*slots, end]
+
+
+def _unknown_reading(text: str) -> tuple[int, ...]:
+    """At least one sound for each letter or digit, and two for an ideograph."""
+    sounds = sum(2 if "\u3400" <= char <= "\u9fff" else 1 for char in text if char.isalnum())
+    return (UNKNOWN,) * min(max(sounds, 2), 24)

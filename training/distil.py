@@ -1,0 +1,59 @@
+"""The built-in model goes on learning, from the labels and from the robust model."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from syncline.acoustic.builtin import HEADS
+from syncline.acoustic.robust import BUILTIN_SHARE
+from syncline.acoustic.robust_network import Head
+from training.fitting import fit, label_loss
+from training.head import standardised
+from training.lessons import Lessons, batches_of
+from training.network import Network
+
+BATCH = 6
+TEACHER_SHARE = 0.5
+
+
+def distil(start: Network, head: Head, lessons: Sequence[Lessons], epochs: float, seed: int) -> Network:
+    """First from the labels alone, then with the teacher: the head together with `start`."""
+    network = copy.deepcopy(start.eval().to(memory_format=torch.channels_last))
+
+    @torch.no_grad()
+    def teacher(each: Lessons, rows: np.ndarray, bands: Tensor) -> Tensor:
+        return torch.lerp(head.logits(standardised(each, rows, head)), start.logits(bands), BUILTIN_SHARE)
+
+    learn(network, None, lessons, epochs, seed)
+    learn(network, teacher, lessons, epochs, seed + 1)
+    return network
+
+
+def learn(
+    network: Network, teacher: Callable | None, lessons: Sequence[Lessons], epochs: float, seed: int
+) -> None:
+    """Its norms stay as they are: these batches are too small to measure new ones."""
+    torch.manual_seed(seed)
+    batches = batches_of(lessons, BATCH, seed)
+
+    def loss() -> Tensor:
+        each, rows = next(batches)
+        bands = torch.tensor(each.bands[rows]).float().contiguous(memory_format=torch.channels_last)
+        logits = network.logits(bands)
+        hard = label_loss(logits, torch.tensor(each.targets[rows]).long().transpose(0, 1))
+        if teacher is None:
+            return hard
+        ours, theirs = logits.flatten(0, 1), teacher(each, rows, bands).flatten(0, 1)
+        soft = sum(
+            functional.cross_entropy(ours[:, h.columns], theirs[:, h.columns].softmax(1)) for h in HEADS
+        )
+        return torch.lerp(hard, soft / len(HEADS), TEACHER_SHARE)
+
+    steps = max(1, round(epochs * sum(len(each.targets) for each in lessons) / BATCH))
+    fit(network, loss, steps, rate=1e-4, decay=0)

@@ -6,6 +6,7 @@ python -m benchmarks.accuracy DATA [--set NAME]... [--model M] [--refine R] [--p
 from __future__ import annotations
 
 import argparse
+import io
 import json
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -221,6 +223,19 @@ def cued_songs(name: str, run: Run) -> Rows:
     return _error_rows(_word_errors(run.align(items, lyrics=True)), _onset_figures)
 
 
+def wrong_texts(run: Run) -> Rows:
+    """Each recording with the text of another in its set, which must be refused."""
+    verdicts = {}
+    for name in ("speech-clean", "speech-noisy", "talk-room", "films", "books", "songs-en", "songs-other"):
+        items = run.items(name)
+        pairs = zip(items, [*items[3:], *items[:3]], strict=True)
+        crossed = [replace(a, text=b.text) for a, b in pairs if a.text.read_bytes() != b.text.read_bytes()]
+        with redirect_stderr(io.StringIO()):
+            results = run.align(crossed, lyrics=name.startswith("songs"))
+        verdicts[name] = {"refused": [not result.lines for _, result in results]}
+    return _share_rows(verdicts)
+
+
 def late_subtitles(run: Run) -> Rows:
     """The English clips' lines as an SRT that is 41 s late and 4% slow, judged on the SRT written back."""
     import pysubs2
@@ -287,6 +302,7 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "songs-turkish": partial(songs, "songs-turkish"),
     "songs-en-cued": partial(cued_songs, "songs-en"),
     "songs-other-cued": partial(cued_songs, "songs-other"),
+    "wrong-texts": wrong_texts,
     "late-srt": late_subtitles,
     "noise-0db": partial(masked, "noise"),
     "music-0db": partial(masked, "music"),

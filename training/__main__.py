@@ -20,12 +20,14 @@ from pathlib import Path
 import torch
 
 from syncline.acoustic import store
+from syncline.acoustic.builtin import DURATIONS
 from syncline.acoustic.robust_network import load_head
 from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
 from training import checkpoints, sources
 from training.afresh import train_afresh
 from training.corpus import read_manifest, read_samples
 from training.distil import distil
+from training.durations import write_durations
 from training.export import export
 from training.head import train_head
 from training.labelling import labelled
@@ -35,8 +37,8 @@ from training.network import Network
 from training.synthetic import synthesize
 
 EPOCHS = {"robust": 3.5, "builtin": 1.0}
-# The lessons are made in these parts, each with a seed of its own.
-LESSON_SHARES = (1 / 3, 2 / 3)
+# Sets of lessons: the hours of each, and its share of droning crops. The last is for the built-in model.
+LESSONS = ((7.5, 0), (15, 0), (4, 0.625))
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -51,7 +53,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--whisper", type=Path, help="the encoder's folder, if not the pulled one")
     parser.add_argument("--head", type=Path, default=HEAD_WEIGHTS, help="builtin: the teacher's head")
-    parser.add_argument("--hours", type=float, default=22.5, help="of lessons, which take 0.35 GB each")
+    parser.add_argument("--scale", type=float, default=1, help="of the lessons, which take 9 GB")
     parser.add_argument("--epochs", type=float)
     parser.add_argument("--music-minutes", type=float, default=70)
     parser.add_argument("--device", default="cpu", help="afresh: where it runs")
@@ -90,18 +92,19 @@ def main(argv: Sequence[str] | None = None) -> None:
     else:
         first = checkpoints.load(Network(), checkpoints.FIRST)
         crops, lessons = cache(lambda: labelled(clips, *samples(), first)), []
-        for number, share in enumerate(LESSON_SHARES, seed + 1):
+        for number, (hours, droning) in enumerate(LESSONS[: 2 if model == "robust" else 3], seed + 1):
             folder = work / f"lessons-{number}"
             if not folder.exists():
                 whisper = arguments.whisper or store.checkpoint_of("robust").folder
                 partial = folder.with_suffix(".partial")
-                make_lessons(crops(), shares, whisper, share * arguments.hours, partial, number)
+                make_lessons(crops(), shares, whisper, hours * arguments.scale, partial, number, droning)
                 partial.rename(folder)
             lessons.append(Lessons.open(folder))
         epochs = arguments.epochs or EPOCHS[model]
         if model == "robust":
             checkpoints.save(train_head(lessons, first.log_prior, epochs, seed), work / HEAD_WEIGHTS.name)
             return
+        write_durations(crops().labels, work / DURATIONS.name)
         network = distil(first, load_head(arguments.head), lessons, epochs, seed)
     checkpoints.save(network, work / "builtin.safetensors")
     export(work / "builtin.safetensors", paths, work / "builtin.onnx")

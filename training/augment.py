@@ -10,7 +10,7 @@ from syncline.acoustic.builtin import HEADS, WORLD
 from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
 from syncline.refine.landmarks import STEP
 from training.signals import FRAMES, chance, power_of, smooth_noise, spectra, uniform
-from training.singing import held_steps, hesitations, sing
+from training.singing import drone, held_steps, hesitations, sing
 
 # Enough source audio for the fastest tempo.
 CROP = FRAMES * HOP * 3 // 2 // STEP * STEP
@@ -30,7 +30,8 @@ def _decibels(gain: Tensor) -> Tensor:
 class Batches:
     """Everything is made on torch's default device."""
 
-    def __init__(self, speech: Tensor, backing: Tensor, singing_share: float) -> None:
+    def __init__(self, speech: Tensor, backing: Tensor, singing_share: float, droning_share: float) -> None:
+        self.droning_share = droning_share
         self.speech, self.backing, self.singing_share = speech, backing, singing_share
         self.pauses = torch.tensor([[[head.topology.pause]] for head in HEADS])
 
@@ -45,7 +46,7 @@ class Batches:
         waves, crop_labels = self._with_silences(waves, crop_labels)
         waves = _in_rooms(waves)
 
-        hesitant = slice(sung, sung + round(count * _HESITANT))
+        hesitant = slice(sung, sung + round(count * (_HESITANT + self.droning_share)))
 
         # Frames are taken at uneven intervals, which changes the tempo and leaves the pitch.
         stretch = (
@@ -64,6 +65,9 @@ class Batches:
         voice = spectra(waves, taken * STEP + STEP // 2)
         audible = alone.gather(1, taken[hesitant]).float()
         voice[hesitant] *= functional.avg_pool1d(audible[:, None], 3, 1, 1).mT
+        if self.droning_share:
+            droning = slice(sung, sung + round(count * self.droning_share))
+            voice[droning] = drone(voice[droning], targets[1, droning])
         if sung:
             voice[:sung] = sing(voice[:sung], targets[1, :sung])
 

@@ -47,7 +47,7 @@ class Crops:
         speech = self.speech.reshape(-1, STEP)[kept].ravel()
         return replace(self, speech=speech, labels=self.labels[:, kept], starts=np.cumsum([0, *lengths]))
 
-    def sampler(self, shares: Sequence[float], singing: float):
+    def sampler(self, shares: Sequence[float], singing: float, droning: float = 0):
         """A function from a count to power spectra and targets, on torch's default device.
 
         `shares` says how much is drawn from each source.
@@ -57,7 +57,7 @@ class Crops:
         speech, backing, labels, firsts, lengths, weights = map(
             torch.as_tensor, (self.speech, self.backing, self.labels, self.starts[:-1], lengths, weights)
         )
-        batches = Batches(speech, backing, singing)
+        batches = Batches(speech, backing, singing, droning)
 
         @torch.no_grad()
         def draw(count: int) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from syncline.acoustic.builtin import HEADS
-from syncline.acoustic.robust import BUILTIN_SHARE
 from syncline.acoustic.robust_network import Head
 from training.fitting import fit, label_loss
 from training.head import standardised
@@ -19,18 +18,19 @@ from training.lessons import Lessons, batches_of
 from training.network import Network
 
 BATCH = 6
-TEACHER_SHARE = 0.5
+# The teacher's part in the loss, and the first network's part in the teacher.
+TEACHER_SHARE, OWN_SHARE = 0.5, 0.35
 
 
 def distil(start: Network, head: Head, lessons: Sequence[Lessons], epochs: float, seed: int) -> Network:
-    """First from the labels alone, then with the teacher: the head together with `start`."""
+    """First from the labels alone, then with the last lessons and the teacher: the head with `start`."""
     network = copy.deepcopy(start.eval().to(memory_format=torch.channels_last))
 
     @torch.no_grad()
     def teacher(each: Lessons, rows: np.ndarray, bands: Tensor) -> Tensor:
-        return torch.lerp(head.logits(standardised(each, rows, head)), start.logits(bands), BUILTIN_SHARE)
+        return torch.lerp(head.logits(standardised(each, rows, head)), start.logits(bands), OWN_SHARE)
 
-    learn(network, None, lessons, epochs, seed)
+    learn(network, None, lessons[:-1], epochs, seed)
     learn(network, teacher, lessons, epochs, seed + 1)
     return network
 

@@ -59,7 +59,13 @@ def batches_of(lessons: Sequence[Lessons], size: int, seed: int) -> Iterator[tup
 
 
 def make_lessons(
-    crops: Crops, shares: Sequence[float], checkpoint: Path, hours: float, folder: Path, seed: int
+    crops: Crops,
+    shares: Sequence[float],
+    checkpoint: Path,
+    hours: float,
+    folder: Path,
+    seed: int,
+    droning: float,
 ) -> Lessons:
     """`checkpoint` is the folder of a Whisper model."""
     count = max(1, round(hours * 360_000 / FRAMES / BATCH)) * BATCH
@@ -67,7 +73,7 @@ def make_lessons(
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    draw, encode = crops.sampler(shares, singing=0.32), _encoder(checkpoint)
+    draw, encode = crops.sampler(shares, 0.32 * (1 - droning), droning), _encoder(checkpoint)
     sample = np.concatenate([encode(power) for power in draw(min(count, 3 * BATCH))[0].numpy()])
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / "centre.npy", sample.mean(axis=0))

@@ -83,6 +83,19 @@ def sing(spectrum: Tensor, labels: Tensor) -> Tensor:
     return sung + tail * torch.randn(tail.shape, dtype=sung.dtype) * (uniform(count, 0, 0.75) ** 2)[..., None]
 
 
+def drone(spectrum: Tensor, labels: Tensor) -> Tensor:
+    """Held sounds on a low, level and slightly rough pitch: a repeated frame is too still for an "uh"."""
+    count = len(spectrum)
+    voiced = functional.avg_pool1d(_among(labels, "a e o ə m n").float()[:, None], 3, 1, 1).mT
+    roughness = smooth_noise(count, FRAMES, FRAMES) * uniform(count, 0, 1) ** 2
+    semitones = uniform(count, -7, 14) + smooth_noise(count, 25, FRAMES) * uniform(count, 0, 1.2) + roughness
+    source = _pulses(semitones)
+    source = spectra(source + torch.randn(source.shape) * uniform(count, 0.03, 0.6))
+    level = (smooth_noise(count, 60, FRAMES) * uniform(count, 0, 0.3)).exp()[..., None]
+    source = source * level * power_of(source).mean(2, keepdim=True).rsqrt()
+    return spectrum * (1 - voiced) + source * _envelope(power_of(spectrum)) * voiced
+
+
 def _pulses(semitones: Tensor) -> Tensor:
     """Every harmonic below the Nyquist frequency, at unit power."""
     length = (FRAMES - 1) * HOP + len(WINDOW)

@@ -24,20 +24,6 @@ def expect_one_job(announce: Callable[[], object]) -> None:
     _interpretable, _announce = _BREAK_EVEN, announce
 
 
-def load_soon() -> None:
-    """Import numba on another thread, while this one waits for a model."""
-    if "numba" not in sys.modules:
-        threading.Thread(target=_load, name="syncline-numba").start()
-
-
-def _load() -> None:
-    with _lock:
-        from numba.core.registry import cpu_target
-
-        # Its second half, which it would import with the first kernel.
-        cpu_target.target_context.refresh()
-
-
 class Kernel:
     """A function that is compiled on first use, kept on disk, and lets other threads run meanwhile."""
 
@@ -75,3 +61,14 @@ def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callab
     with event.install_listener("numba:compile", Announcer()):
         compiled.compile(tuple(map(numba.typeof, arguments)))
     return compiled
+
+
+@Kernel
+def _nothing() -> None:
+    pass
+
+
+def load_soon() -> None:
+    """Have numba loaded on another thread, while this one waits for a model."""
+    if "numba" not in sys.modules:
+        threading.Thread(target=_nothing, kwargs={"passes": _BREAK_EVEN + 1}, name="syncline-numba").start()

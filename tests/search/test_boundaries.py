@@ -30,3 +30,18 @@ def test_a_fricative_meets_its_vowel_where_the_spectrum_changes_and_a_glide_stay
     starts, ends = np.array([0, 20 + error]), np.array([20 + error, 40])
     assert on_landmarks(starts, ends, ["S", "AA"], levels)[1] == pytest.approx([20, 40], abs=0.7)
     assert on_landmarks(starts, ends, ["W", "AA"], levels)[1] == pytest.approx(ends)
+
+
+def test_edges_stay_inside_a_path_that_ends_before_its_scores():
+    segments = Segments(np.array([0, 2, 4]), *[np.arange(2)] * 6)
+    assert expected_edges(segments, np.tile(np.float32([0, -9]), (30, 1))) == pytest.approx(
+        [0, 3, 4], abs=0.2
+    )
+
+
+def test_where_the_scores_say_nothing_states_get_their_usual_lengths():
+    segments = Segments(np.array([0, 10, 16, 22, 40]), *[np.arange(4)] * 6)
+    durations = np.array([(0, np.inf), (np.log(3), 0.1), (np.log(8), 0.1)])
+    assert np.diff(expected_edges(segments, np.zeros((40, 4), np.float32), durations))[1:3] == pytest.approx(
+        [3, 8], abs=0.2
+    )

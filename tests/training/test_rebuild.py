@@ -46,8 +46,8 @@ def test_both_models_are_rebuilt_the_same_from_a_seed(tmp_path, example, tiny_wh
         command += [
             "--sources",
             tmp_path / "sources.toml",
-            "--hours",
-            "0.01",
+            "--scale",
+            "0.0001",
             "--epochs",
             "1",
             "--music-minutes",

@@ -19,6 +19,7 @@ from syncline.search.topology import Topology
 from syncline.text import inventory
 
 WEIGHTS = Path(__file__).with_name("builtin.onnx")
+DURATIONS = Path(__file__).with_name("durations.tsv")
 STATES = 3
 # The network's coarsest path takes one step for this many frames.
 STRIDE = 4
@@ -39,11 +40,22 @@ class Output:
     @cached_property
     def topology(self) -> Topology:
         silence = len(self.sounds) * STATES
-        return Topology(labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4)
+        vowels = tuple(
+            unit * STATES + 1 for unit, sound in enumerate(self.sounds) if sound in inventory.VOWELS
+        )
+        return Topology(
+            labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4, vowels=vowels
+        )
 
     @property
     def columns(self) -> slice:
         return slice(self.first_column, self.first_column + self.topology.labels)
+
+    @cached_property
+    def durations(self) -> NDArray[np.float64]:
+        """For each state, the mean and deviation of the logarithm of its frames in speech."""
+        rows = [row.split("\t") for row in DURATIONS.read_text("utf-8").splitlines()]
+        return np.array([numbers for sound, *numbers in rows if sound in self.sounds], float)
 
     def model(self, name: str, network: Network, window_frames: int, context_frames: int) -> Model:
         def score(samples: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -51,7 +63,7 @@ class Output:
             return np.hstack((network(power)[:frames, self.columns], band_energies(power[:frames])))
 
         scorer = Scorer(score, RATE, HOP, window_frames, context_frames, bands=len(BAND_EDGES) - 1)
-        return Model(name, self.topology, RATE / HOP, self.sounds, scorer, phonetic=self is ENGLISH)
+        return Model(name, self.topology, RATE / HOP, self.sounds, scorer, self is ENGLISH, self.durations)
 
 
 ENGLISH = Output(inventory.ENGLISH, 0)

@@ -17,7 +17,7 @@ from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
 from syncline.result import Notice
 
 # The built-in network's part in the scores. Its edges are sharper, and it makes other mistakes.
-BUILTIN_SHARE = 0.35
+BUILTIN_SHARE = 0.4
 # Ten seconds in all, as the head was trained.
 WINDOW_FRAMES, CONTEXT_FRAMES = 880, 60
 

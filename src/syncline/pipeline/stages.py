@@ -124,17 +124,17 @@ class Stages:
         noise = self.masking(passage) if model.scorer else 0.0
         if noise:
             slots = [costs.cautious(slot, noise) for slot in slots]
-            costs = replace(costs, misfit_scale=costs.misfit_scale + noise * costs.masked_misfit)
+            costs = costs.in_noise(noise)
         found = replace(Found.untimed(passage), masked=(passage,) * (noise >= self.profile.masked))
         words = within_reach(slots[:-1], passage.seconds, located.is_cut)
-        for trace in Search(topology, self.scores[model], rate, costs.filler, slots).traces(
-            words, start, stop
-        ):
+        for trace in Search(topology, self.scores[model], rate, costs, slots).traces(words, start, stop):
             if trace is None:
                 return Found.untimed(passage, pathless=True)
             edges = None
             if self.options.refine == "learned" and not topology.ctc and len(trace.segments.label):
-                edges = learned_edges(trace, topology, model.units, self.profile.has_landmarks)
+                edges = learned_edges(
+                    trace, topology, model.units, model.durations, self.profile.has_landmarks
+                )
             spellings = [spelt.spellings[passage.first + word] for word in trace.words]
             timings, gaps = read_timings(model, costs, trace, edges, spellings, letters=self.options.chars)
             for word, timing in zip(trace.words, timings, strict=True):

@@ -163,7 +163,7 @@ def read_timings(
     frames = np.arange(raw[-1])
     labels = np.repeat(segments.label, np.diff(raw))
     on_path = scores[frames, labels]
-    fit = on_path
+    fit = on_path + costs.silence * (labels == topology.pause)
     for state in range(topology.states_per_unit * (not topology.ctc)):
         # Hearing the right phone in another of its states is no misfit.
         sibling = np.where(
@@ -223,7 +223,9 @@ def _gaps(
 ) -> list[Span]:
     """The stretches of speech among the frames that the filler took."""
     topology, rate = model.topology, model.frame_rate
-    speech = np.flatnonzero((labels == topology.anything) & (scores[:, topology.pause] < -costs.filler))
+    speech = np.flatnonzero(
+        (labels == topology.anything) & (scores[:, topology.pause] < -costs.filler - costs.silence)
+    )
     if not len(speech):
         return []
     words_so_far = np.cumsum((labels != topology.anything) & (labels != topology.pause))[speech]

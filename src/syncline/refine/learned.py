@@ -1,8 +1,8 @@
 """Boundaries finer than a frame, from the built-in model's scores.
 
 The best path commits to one frame for each boundary. Here every timing of the same states near that path
-counts by its probability, and each boundary moves to its expected place. In speech it then moves onto the
-acoustic event nearby, if its two sounds have one.
+counts by its probability and by how usual its durations are, and each boundary moves to its expected place.
+In speech it then moves onto the acoustic event nearby, if its two sounds have one.
 """
 
 from __future__ import annotations
@@ -26,11 +26,15 @@ EVIDENCE = 0.25
 
 
 def learned_edges(
-    trace: Trace, topology: Topology, sounds: Sequence[str], landmarks: bool
+    trace: Trace,
+    topology: Topology,
+    sounds: Sequence[str],
+    durations: NDArray[np.float64] | None,
+    landmarks: bool,
 ) -> NDArray[np.float64]:
     """The trace's edges as fractional frames. Without `landmarks`, the first step alone."""
     segments, start = trace.segments, trace.start
-    edges = expected_edges(segments, trace.scores)
+    edges = expected_edges(segments, trace.scores, durations)
     firsts, stops = segments.units()
     if landmarks and len(firsts):
         # An unknown sound is treated as a vowel, which has no landmark of its own.
@@ -59,8 +63,13 @@ def on_landmarks(
     return moved[firsts], moved[firsts + 1]
 
 
-def expected_edges(segments: Segments, scores: NDArray[np.float32]) -> NDArray[np.float64]:
-    """`segments.edges` as fractional frames, still at least a frame apart."""
+def expected_edges(
+    segments: Segments, scores: NDArray[np.float32], durations: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    """`segments.edges` as fractional frames, still at least a frame apart.
+
+    `durations` has a log-normal law for each of the first labels. The others may last any time.
+    """
     edges = segments.edges.astype(np.float64)
     inner = segments.edges[1:-1]
     if not len(inner):
@@ -72,12 +81,19 @@ def expected_edges(segments: Segments, scores: NDArray[np.float32]) -> NDArray[n
     gains = np.zeros(candidates.shape)
     np.cumsum(np.clip(handover, -15, 15) * EVIDENCE, axis=1, out=gains[:, 1:])
     weights = np.exp(gains - gains.max(axis=1, keepdims=True))
-    weights[(candidates <= 0) | (candidates >= len(scores))] = 0
+    weights[(candidates <= 0) | (candidates >= segments.edges[-1])] = 0
 
-    lengths = np.diff(inner)
+    # The weight of each length that the state between two boundaries may get, from the shortest up.
+    lengths = np.diff(inner)[:, None] + np.arange(-2 * REACH, 2 * REACH + 1)
+    likely = (lengths > 0).astype(np.float64)
+    if durations is not None:
+        laws = np.vstack((durations, [0, np.inf]))
+        mean, deviation = laws[np.minimum(segments.label[1:-1], len(durations))].T[..., None]
+        likely *= np.exp(-0.5 * ((np.log(np.maximum(lengths, 1)) - mean) / deviation) ** 2) + 1e-9
     from_left, from_right = np.ones_like(weights), np.ones_like(weights)
-    _accumulate(weights, lengths, from_left, passes=weights.size)
-    _accumulate(weights[::-1, ::-1].copy(), lengths[::-1].copy(), from_right, passes=weights.size)
+    passes = weights.size * weights.shape[1]
+    _accumulate(weights, likely, from_left, passes=passes)
+    _accumulate(weights[::-1, ::-1].copy(), likely[::-1].copy(), from_right, passes=passes)
     posterior = weights * from_left * from_right[::-1, ::-1]
     edges[1:-1] = (posterior * candidates).sum(axis=1) / posterior.sum(axis=1)
     return edges
@@ -85,16 +101,18 @@ def expected_edges(segments: Segments, scores: NDArray[np.float32]) -> NDArray[n
 
 @Kernel
 def _accumulate(
-    weights: NDArray[np.float64], lengths: NDArray[np.int64], support: NDArray[np.float64]
+    weights: NDArray[np.float64], likely: NDArray[np.float64], support: NDArray[np.float64]
 ) -> None:
     """For each candidate, the relative weight of all the ways to place the earlier boundaries before it."""
     width = weights.shape[1]
     for boundary in range(1, len(weights)):
-        total, earlier = 0.0, 0
-        for candidate in range(width):
-            while earlier < min(width, candidate + lengths[boundary - 1]):
-                total += weights[boundary - 1, earlier] * support[boundary - 1, earlier]
-                earlier += 1
-            support[boundary, candidate] = total
-        for candidate in range(width):
-            support[boundary, candidate] /= total
+        now = support[boundary]
+        now[:] = 0
+        for earlier in range(width):
+            weight, by_length = (
+                weights[boundary - 1, earlier] * support[boundary - 1, earlier],
+                likely[boundary - 1, width - 1 - earlier :],
+            )
+            for candidate in range(width):
+                now[candidate] += weight * by_length[candidate]
+        now /= now.sum()

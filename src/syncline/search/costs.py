@@ -27,6 +27,8 @@ class Costs:
     pause: float = 0.0
     pause_frame: float = 0.0
     blank_frame: float = 0.0
+    # Each frame of a vowel that is heard as another. Singers bend their vowels to the note.
+    other_vowel: float = inf
     # What each unit of a note must gain by being heard before the note is timed.
     note: float = inf
     # Turns the mean misfit of a frame into a confidence that means the same with every model.
@@ -37,6 +39,14 @@ class Costs:
     masked_pause_frame: float = 0.0
     # Noise flattens the built-in model's scores, which would make any text seem to fit.
     masked_misfit: float = 0.0
+    # Speech under noise passes for silence, so there each frame of silence costs this, wherever it is.
+    masked_silence: float = 0.0
+    # The part of that which applies to the passage at hand.
+    silence: float = 0.0
+
+    def in_noise(self, masking: float) -> Costs:
+        scale, silence = self.misfit_scale + masking * self.masked_misfit, masking * self.masked_silence
+        return replace(self, misfit_scale=scale, silence=silence)
 
     def cautious(self, slot: Slot, masking: float) -> Slot:
         """In noise, not hearing a word is weak evidence that it was not said, or that the line pauses."""

@@ -22,6 +22,8 @@ class Topology:
     states_per_unit: int = 1
     # Frames that a pause between words lasts at least.
     shortest_pause: int = 1
+    # The column of the middle state of each vowel.
+    vowels: tuple[int, ...] = ()
 
     @property
     def ctc(self) -> bool:
@@ -52,9 +54,17 @@ class Topology:
         scores[:, self.anything] = -np.log(total)
         return scores
 
-    def set_fillers(self, scores: NDArray[np.float32], cost: float) -> NDArray[np.float32]:
+    def pool_vowels(self, scores: NDArray[np.float32], cost: float) -> None:
+        """Let any held vowel stand for any other, at this cost."""
+        held = scores[:, self.vowels]
+        scores[:, self.vowels] = np.maximum(held, held.max(axis=1, keepdims=True) - cost)
+
+    def set_fillers(
+        self, scores: NDArray[np.float32], cost: float, pause_cost: float = 0
+    ) -> NDArray[np.float32]:
         """Fill the two added columns in place. Returns the log-probability of each frame's best label."""
         best = scores[:, self.anything].copy()
+        scores[:, self.pause] -= pause_cost
         scores[:, self.any_sound] -= cost
         np.maximum(scores[:, self.any_sound], scores[:, self.pause], out=scores[:, self.anything])
         return best

@@ -9,6 +9,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
+from syncline.search.costs import Costs
 from syncline.search.graph import Graph, Slot, build_graph, frames_needed
 from syncline.search.segments import Segments
 from syncline.search.topology import ScoreReader, Topology
@@ -39,7 +40,7 @@ class Search:
     topology: Topology
     scores: ScoreReader
     frame_rate: float
-    filler_cost: float
+    costs: Costs
     # One for each word, and one more for what follows the last: a word of the next passage, or the end.
     slots: Sequence[Slot]
 
@@ -87,7 +88,9 @@ class Search:
     ) -> Trace | None:
         """With `keep`, only the words that end by that frame are settled."""
         scores = self.scores.read(start, stop)
-        best = self.topology.set_fillers(scores, self.filler_cost)
+        if self.costs.other_vowel < inf:
+            self.topology.pool_vowels(scores, self.costs.other_vowel)
+        best = self.topology.set_fillers(scores, self.costs.filler, self.costs.silence)
         path = best_path(graph, scores, start, open_end=keep is not None)
         if path is None:
             return None

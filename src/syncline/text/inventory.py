@@ -22,3 +22,4 @@ BROAD = {phone: (phone.lower(),) for phone in ENGLISH} | {
     "DH": ("d",), "EH": ("e",), "ER": ("ə", "r"), "EY": ("e", "i"), "HH": ("h",), "IH": ("i",), "IY": ("i",),
     "JH": ("j",), "NG": ("n",), "OW": ("o", "u"), "OY": ("o", "i"), "TH": ("f",), "UH": ("u",), "UW": ("u",),
 }  # fmt: skip
+VOWELS = frozenset([*"aeiouəü", *(phone for phone in ENGLISH if phone[0] in "AEIOU")])

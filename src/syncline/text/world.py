@@ -9,14 +9,13 @@ from itertools import groupby
 
 from syncline.text.characters import fold, lower
 from syncline.text.english import pronounce
-from syncline.text.inventory import BROAD, ENGLISH, WORLD
+from syncline.text.inventory import BROAD, ENGLISH, VOWELS, WORLD
 from syncline.text.romanize import join, romanize, script_runs
 from syncline.text.rules import load_rules
 from syncline.text.speller import Speller
 from syncline.text.tokens import Spelling, Spellings
 
 _UNITS = {sound: unit for unit, sound in enumerate(WORLD)}
-_VOWELS = frozenset("aeiouəü")
 # Scripts that leave short vowels out, unless these signs are written.
 _ABJADS = {"arabic", "hebrew", "syriac"}
 _VOWEL_SIGNS = re.compile("[\u064e-\u0650\u05b1-\u05bb]")
@@ -97,11 +96,7 @@ def _with_short_vowels(sounds: list[str]) -> list[str]:
     """Put a neutral vowel between consonants, except after one that closes an opening "al" or "is"."""
     filled = sounds[:1]
     for position, sound in enumerate(sounds[1:], 1):
-        if (
-            sound not in _VOWELS
-            and filled[-1] not in _VOWELS
-            and not (position == 2 and sounds[0] in _VOWELS)
-        ):
+        if sound not in VOWELS and filled[-1] not in VOWELS and not (position == 2 and sounds[0] in VOWELS):
             filled.append("ə")
         filled.append(sound)
-    return [*filled, "ə"] if len(filled) == 1 and filled[0] not in _VOWELS else filled
+    return [*filled, "ə"] if len(filled) == 1 and filled[0] not in VOWELS else filled

@@ -32,6 +32,10 @@ def distil(start: Network, head: Head, lessons: Sequence[Lessons], epochs: float
 
     learn(network, None, lessons[:-1], epochs, seed)
     learn(network, teacher, lessons, epochs, seed + 1)
+    # Half-way back to the start is more precise than either end.
+    with torch.no_grad():
+        for learnt, first in zip(network.parameters(), start.parameters(), strict=True):
+            learnt.lerp_(first, 0.5)
     return network
 
 

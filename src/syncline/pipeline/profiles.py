@@ -81,7 +81,7 @@ _CTC = Costs(
 _SOUNDS = Costs(
     filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80,
     pause=2.0, pause_frame=0.005, note=2.0, misfit_scale=0.5,
-    masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15, masked_silence=1.5,
+    masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15, masked_silence=0.7,
 )  # fmt: skip
 SPEECH = Profile(
     english=_SOUNDS,

@@ -15,7 +15,7 @@ from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
 from syncline.result import Notice
 
 # Raise this whenever the graphs change, so that cached ones are built again.
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 GRAPH_FILE = "model.onnx"
 MISSING_FILE = "missing.json"
 

@@ -18,7 +18,7 @@ from syncline.acoustic.graphs.int8 import Floats
 from syncline.acoustic.graphs.layers import DEFAULT_EPSILON, Layers, kernel_matrix
 from syncline.acoustic.graphs.writer import CONTRIB, Operand
 
-PIECE_FRAMES = 16
+PIECE_FRAMES = 48
 # The last convolutions are too small a part of the work to be worth their rounding error.
 FIRST_EXACT_LAYER = 5
 # See `_narrow`.

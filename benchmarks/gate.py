@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.data import read_set
-from benchmarks.measures import judge_gaps, judge_lines
+from benchmarks.measures import judge_gaps, judge_lines, judge_turns
 from benchmarks.systems import Syncline
 from syncline.corpus.evaluation import Evaluation, compare
 from syncline.corpus.intervals import intervals_of
@@ -41,21 +41,30 @@ def _lines(data: Path, name: str, every: int = 1) -> dict[str, float]:
     return {figure: 100 * fmean(found) for figure, found in verdicts.items() if found}
 
 
+def _turns(data: Path, name: str, every: int = 1) -> dict[str, float]:
+    items = read_set(data, name)[::every]
+    pairs = zip(items, Syncline().align(items), strict=True)
+    verdicts = [each for item, result in pairs for each in judge_turns(result, item.reference("lines"))]
+    return {"placed": 100 * fmean(verdicts)}
+
+
 MEASURES: dict[str, Callable[[Path], dict[str, float]]] = {
     "speech-clean": lambda data: {"ms": 1000 * _words(data, "speech-clean").mean_error},
     "speech-noisy": lambda data: {"ms": 1000 * _words(data, "speech-noisy").mean_error},
     "languages": lambda data: _lines(data, "languages", 3),
     "mismatch": lambda data: _lines(data, "mismatch"),
+    "films": lambda data: _turns(data, "films"),
     "songs-en": lambda data: {"onsets": 100 * _words(data, "songs-en", 3, lyrics=True).onset_accuracy()},
 }
 # The most milliseconds, or else the least percentage, with nothing downloaded. Each leaves a little room for
 # another processor's rounding.
 LIMITS = {
-    "speech-clean": {"ms": 14.7},
-    "speech-noisy": {"ms": 26.3},
+    "speech-clean": {"ms": 14.3},
+    "speech-noisy": {"ms": 22},
     "languages": {"placed": 99.5},
     "mismatch": {"placed": 99.5, "flagged": 99, "gaps found": 100, "gaps real": 90},
-    "songs-en": {"onsets": 92},
+    "films": {"placed": 99.6},
+    "songs-en": {"onsets": 96},
 }
 
 

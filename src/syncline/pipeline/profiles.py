@@ -49,7 +49,7 @@ class Profile:
     # The rest is the same for both. Three words in a row get a second attempt if their doubts add up to this.
     doubt: float = 0.9
     # So does a passage whose speech is this far hidden by noise, from 0 to 1.
-    masked: float = 0.5
+    masked: float = 0.9
     # That attempt begins and ends with this many sure words, and at most this much of the pause beside them.
     sure_words: int = 2
     sure_margin: float = 0.3

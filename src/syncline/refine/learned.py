@@ -91,7 +91,8 @@ def expected_edges(
         mean, deviation = laws[np.minimum(segments.label[1:-1], len(durations))].T[..., None]
         likely *= np.exp(-0.5 * ((np.log(np.maximum(lengths, 1)) - mean) / deviation) ** 2) + 1e-9
     from_left, from_right = np.ones_like(weights), np.ones_like(weights)
-    passes = weights.size * weights.shape[1]
+    # Its innermost loop is far lighter than the search's.
+    passes = weights.size * weights.shape[1] // 6
     _accumulate(weights, likely, from_left, passes=passes)
     _accumulate(weights[::-1, ::-1].copy(), likely[::-1].copy(), from_right, passes=passes)
     posterior = weights * from_left * from_right[::-1, ::-1]

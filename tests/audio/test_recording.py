@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from syncline import spool
 from syncline.audio import Recording, open_recording, wav_bytes
-from syncline.audio import recording as recording_module
 from syncline.audio.source import Block
 from syncline.errors import InputError
 
@@ -100,7 +100,7 @@ def test_reading_outside_the_audio_gives_zeros():
 
 
 def test_a_long_recording_is_read_from_disk_by_many_threads(monkeypatch):
-    monkeypatch.setattr(recording_module, "MEMORY_BYTES", 1 << 16)
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 1 << 16)
     sound = np.random.default_rng(1).uniform(-1, 1, 40 * 16000).astype("f4")
     with open_recording(sound, sample_rate=16000) as recording, ThreadPoolExecutor(4) as pool:
         pieces = pool.map(lambda start: recording.read(start, start + 6400), range(0, len(sound), 6400))
@@ -126,7 +126,7 @@ def test_a_late_failure_reaches_the_reader():
 
 
 def test_no_room_for_the_temporary_file(monkeypatch, tmp_path):
-    monkeypatch.setattr(recording_module, "MEMORY_BYTES", 1000)
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 1000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     with pytest.raises(InputError, match="TMPDIR"):
         open_recording(NOISE, sample_rate=16000)

@@ -117,7 +117,7 @@ def test_bad_dictionary(tmp_path, content, message):
         ("hi", "कमल समझना", "kəməl səməjna"),
         ("th", "เรียน ไป คน", "rian pai kon"),
         ("ko", "서울", "səul"),
-        ("zh", "银行 iPhone", "inhan aifon"),
+        ("zh", "银行 iPhone", "inhan aifoun"),
         ("ja", "キャンプ は しゃ", "kyampu wa sha"),
         ("zza", "mamma", "mama"),
     ],

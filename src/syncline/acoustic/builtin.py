@@ -40,12 +40,7 @@ class Output:
     @cached_property
     def topology(self) -> Topology:
         silence = len(self.sounds) * STATES
-        vowels = tuple(
-            unit * STATES + 1 for unit, sound in enumerate(self.sounds) if sound in inventory.VOWELS
-        )
-        return Topology(
-            labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4, vowels=vowels
-        )
+        return Topology(labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4)
 
     @property
     def columns(self) -> slice:

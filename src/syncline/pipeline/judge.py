@@ -65,6 +65,9 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
     known = [timing for timing in timings if not (timing and timing.estimated)]
     if not known:
         return True
+    if found.masked and len(known) <= profile.few_words:
+        # Somewhere in a din, a word or two will always half fit.
+        return all(timing and timing.trusted for timing in known)
     # Words forced onto other speech fit now and then by chance, and the fewer they are, the more it varies.
     placed = [timing.support for timing in known if timing]
     by_chance = profile.matching_confidence * len(placed) - 0.8 * len(placed) ** 0.5

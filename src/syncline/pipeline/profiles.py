@@ -62,6 +62,8 @@ class Profile:
     matching_run: int = 30
     # The confidence that a long text's timed words must have.
     matching_confidence: float = 0.5
+    # In noise, a text this short must be confident throughout.
+    few_words: int = 3
     control_words: int = 50
     control_margin: float = 0.065
     # The words from which a text is sampled, and the speech that the samples must hold to speak against it.
@@ -104,7 +106,7 @@ SPEECH = Profile(
 )
 
 _SUNG_CTC = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, note=1.0)
-_SUNG_SOUNDS = Costs(filler=2.0, pause=2.0, pause_frame=0.3, other_vowel=1.0, note=2.0, misfit_scale=0.4)
+_SUNG_SOUNDS = Costs(filler=2.0, pause=2.0, pause_frame=0.3, note=2.0, misfit_scale=0.4)
 SONG = Profile(
     english=_SUNG_SOUNDS,
     world=_SUNG_SOUNDS,

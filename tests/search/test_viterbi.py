@@ -172,3 +172,9 @@ def with_fillers(topology, logits, cost):
     scores = topology.relative(logits, logits.argmax(axis=1))
     topology.set_fillers(scores, cost)
     return scores
+
+
+def test_a_held_vowel_may_stand_for_another_at_a_cost():
+    scores = np.float32([[-9, -9, -9, -9, 0, -9, -9]])
+    Topology(7, 6, states_per_unit=3, vowels=(1, 4)).pool_vowels(scores, 2)
+    assert scores.tolist() == [[-9, -2, -9, -9, 0, -9, -9]]

@@ -40,7 +40,12 @@ class Output:
     @cached_property
     def topology(self) -> Topology:
         silence = len(self.sounds) * STATES
-        return Topology(labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4)
+        vowels = tuple(
+            unit * STATES + 1 for unit, sound in enumerate(self.sounds) if sound in inventory.VOWELS
+        )
+        return Topology(
+            labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4, vowels=vowels
+        )
 
     @property
     def columns(self) -> slice:

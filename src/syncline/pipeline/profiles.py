@@ -106,7 +106,10 @@ SPEECH = Profile(
 )
 
 _SUNG_CTC = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, note=1.0)
-_SUNG_SOUNDS = Costs(filler=2.0, pause=2.0, pause_frame=0.3, note=2.0, misfit_scale=0.4)
+# Without gaps, a word's vowels would stretch over singing that the lyrics leave out.
+_SUNG_SOUNDS = Costs(
+    filler=2.0, gap_between=80, pause=2.0, pause_frame=0.3, other_vowel=1.0, note=2.0, misfit_scale=0.4
+)
 SONG = Profile(
     english=_SUNG_SOUNDS,
     world=_SUNG_SOUNDS,

@@ -27,6 +27,8 @@ class Costs:
     pause: float = 0.0
     pause_frame: float = 0.0
     blank_frame: float = 0.0
+    # Each frame of a vowel that is heard as another. Singers bend their vowels to the note.
+    other_vowel: float = inf
     # What each unit of a note must gain by being heard before the note is timed.
     note: float = inf
     # Turns the mean misfit of a frame into a confidence that means the same with every model.

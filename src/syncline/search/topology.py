@@ -22,6 +22,8 @@ class Topology:
     states_per_unit: int = 1
     # Frames that a pause between words lasts at least.
     shortest_pause: int = 1
+    # The column of the middle state of each vowel.
+    vowels: tuple[int, ...] = ()
 
     @property
     def ctc(self) -> bool:
@@ -51,6 +53,11 @@ class Topology:
         total = np.einsum("fl->f", np.exp(relative, out=relative)) + np.exp(scores[:, self.pause])
         scores[:, self.anything] = -np.log(total)
         return scores
+
+    def pool_vowels(self, scores: NDArray[np.float32], cost: float) -> None:
+        """Let any held vowel stand for any other, at this cost."""
+        held = scores[:, self.vowels]
+        scores[:, self.vowels] = np.maximum(held, held.max(axis=1, keepdims=True) - cost)
 
     def set_fillers(
         self, scores: NDArray[np.float32], cost: float, pause_cost: float = 0

@@ -88,6 +88,8 @@ class Search:
     ) -> Trace | None:
         """With `keep`, only the words that end by that frame are settled."""
         scores = self.scores.read(start, stop)
+        if self.costs.other_vowel < inf:
+            self.topology.pool_vowels(scores, self.costs.other_vowel)
         best = self.topology.set_fillers(scores, self.costs.filler, self.costs.silence)
         path = best_path(graph, scores, start, open_end=keep is not None)
         if path is None:

@@ -225,7 +225,8 @@ def test_the_table_shows_text_as_text():
     assert re.search(r"0\.500 +1\.000 +0\.90 +\[red\]\\x1b\[2Jhi.*unspoken +you.*gap", shown, re.DOTALL)
 
 
-def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file():
+def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
     script = """if True:
         import time, syncline.cli, syncline.files
         class Slow:

@@ -225,23 +225,25 @@ def test_the_table_shows_text_as_text():
     assert re.search(r"0\.500 +1\.000 +0\.90 +\[red\]\\x1b\[2Jhi.*unspoken +you.*gap", shown, re.DOTALL)
 
 
-def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file(monkeypatch):
-    monkeypatch.setenv("TERM", "xterm")
+def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file():
     script = """if True:
-        import time, syncline.cli, syncline.files
+        import signal, time, syncline.cli, syncline.files
+        # A background job starts with Ctrl-C ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         class Slow:
             def __init__(self, **options): pass
             def align(self, audio, text, progress):
                 with syncline.files.atomic_path("talk.json") as partial:
                     partial.write_text("half")
                     progress("listening", 1, 4)
-                    time.sleep(60)
+                    # In steps, since a signal that another thread receives ends no sleep.
+                    for _ in range(600): time.sleep(0.1)
         syncline.Aligner = Slow
         syncline.cli.main()
     """
     before = set(os.listdir())  # noqa: PTH208
     status, shown = on_a_terminal([sys.executable, "-c", script, *TALK.split(), "-o", "talk.json"], "25%")
-    assert status == 130 and "Listening" in shown and "Traceback" not in shown
+    assert status == 130 and "Listening" in shown and "Traceback" not in shown, shown
     assert set(os.listdir()) == before  # noqa: PTH208
 
 

@@ -9,6 +9,8 @@ from torch.nn import functional
 from syncline.acoustic.builtin import HEADS, WORLD
 from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
 from syncline.refine.landmarks import STEP
+from training.fillers import add_fillers
+from training.labels import IGNORED
 from training.signals import FRAMES, chance, power_of, smooth_noise, spectra, uniform
 from training.singing import drone, held_steps, hesitations, sing
 
@@ -35,8 +37,11 @@ class Batches:
         self.speech, self.backing, self.singing_share = speech, backing, singing_share
         self.pauses = torch.tensor([[[head.topology.pause]] for head in HEADS])
 
-    def draw(self, starts: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Power spectra [batch, FRAMES, bins] and targets [2, batch, FRAMES] for crops from `starts`."""
+    def draw(self, starts: Tensor, labels: Tensor, fillers: int = 0) -> tuple[Tensor, Tensor]:
+        """Power spectra [batch, FRAMES, bins] and targets [2, batch, FRAMES] for crops from `starts`.
+
+        The last `fillers` crops get synthetic fillers, and then only those have targets.
+        """
         count = len(starts)
         sung = int(count * self.singing_share)
         speed = torch.where(chance(count, 0.3), 1.0, uniform(count, -0.14, 0.14).exp())
@@ -44,6 +49,9 @@ class Batches:
         steps = (starts[:, None] + ((torch.arange(CROP // STEP) + 0.5) * STEP * speed).long()) // STEP
         crop_labels = labels[:, steps].long()
         waves, crop_labels = self._with_silences(waves, crop_labels)
+        filled = torch.full(crop_labels.shape[1:], not fillers)
+        for row in range(count - fillers, count):
+            filled[row] = add_fillers(waves[row], crop_labels[:, row])
         waves = _in_rooms(waves)
 
         hesitant = slice(sung, sung + round(count * (_HESITANT + self.droning_share)))
@@ -77,7 +85,7 @@ class Batches:
         voice = _unit_power(voice * _equaliser(count, 4.0)) * ~empty[..., None]
         self._talk_over(voice[hesitant.stop :], targets[:, hesitant.stop :])
         power = power_of((voice + self._noise(count, sung, empty)) * _channel(count, sung))
-        return power * ~_gated(targets[1])[..., None], targets
+        return power * ~_gated(targets[1])[..., None], torch.where(filled.gather(1, taken), targets, IGNORED)
 
     def _talk_over(self, voice: Tensor, targets: Tensor) -> None:
         """A neighbour's voice comes and goes in some crops. Where both speak, either may be the target."""

@@ -60,10 +60,10 @@ class Crops:
         batches = Batches(speech, backing, singing, droning)
 
         @torch.no_grad()
-        def draw(count: int) -> tuple[Tensor, Tensor]:
+        def draw(count: int, fillers: int = 0) -> tuple[Tensor, Tensor]:
             chosen = torch.multinomial(weights, count, replacement=True)
             middles = firsts[chosen] + (lengths[chosen] * torch.rand(count)).long()
-            return batches.draw((middles - FRAMES * HOP // 2).clamp(min=0), labels)
+            return batches.draw((middles - FRAMES * HOP // 2).clamp(min=0), labels, fillers)
 
         return draw
 

@@ -14,12 +14,15 @@ from syncline.acoustic.builtin import HEADS
 from syncline.acoustic.robust_network import Head
 from training.fitting import fit, label_loss
 from training.head import standardised
+from training.labels import IGNORED
 from training.lessons import Lessons, batches_of
-from training.network import Network
+from training.network import Network, warped_filters
 
 BATCH = 6
 # The teacher's part in the loss, and the first network's part in the teacher.
 TEACHER_SHARE, OWN_SHARE = 0.5, 0.35
+# A filler's frame beside any other.
+FILLER_WEIGHT = 0.3
 
 
 def distil(start: Network, head: Head, lessons: Sequence[Lessons], epochs: float, seed: int) -> Network:
@@ -61,3 +64,27 @@ def learn(
 
     steps = max(1, round(epochs * sum(len(each.targets) for each in lessons) / BATCH))
     fit(network, loss, steps, rate=1e-4, decay=0)
+
+
+def learn_fillers(start: Network, draw: Callable, steps: int, seed: int, rate=1e-4) -> Network:
+    """Everywhere else it is held to what it said before, so it loses no precision."""
+    torch.manual_seed(seed)
+    network = copy.deepcopy(start.eval().to(memory_format=torch.channels_last))
+
+    def loss() -> Tensor:
+        power, targets = draw(BATCH, BATCH // 2)
+        bands = start.features(power, warped_filters(BATCH)).contiguous(memory_format=torch.channels_last)
+        with torch.no_grad():
+            before = start.logits(bands).flatten(0, 1)
+        now, total = network.logits(bands).flatten(0, 1), 0
+        for head, labels in zip(HEADS, targets.flatten(1), strict=True):
+            wanted, is_filler = before[:, head.columns].softmax(1), labels != IGNORED
+            wanted[is_filler] = functional.one_hot(labels[is_filler], head.topology.labels).float()
+            weights = torch.where(is_filler, FILLER_WEIGHT, 1.0)
+            total += (
+                functional.cross_entropy(now[:, head.columns], wanted, reduction="none") * weights
+            ).mean()
+        return total
+
+    fit(network, loss, steps, rate=rate, decay=0)
+    return network

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from syncline.audio.features import FFT_SIZE, HOP, WINDOW
+from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
 
 FRAMES = 1000
 
@@ -39,3 +39,12 @@ def spectra(waves: Tensor, centres: Tensor | None = None) -> Tensor:
 
 def power_of(spectrum: Tensor) -> Tensor:
     return torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
+
+
+def pulses(semitones: Tensor, length: int = (FRAMES - 1) * HOP + len(WINDOW)) -> Tensor:
+    """Every harmonic below the Nyquist frequency, at unit power."""
+    hertz = functional.interpolate(100 * 2 ** (semitones[:, None] / 12), length, mode="linear")[:, 0]
+    half_phase = ((hertz / RATE).double().cumsum(1).frac().float() - 0.5) * torch.pi
+    harmonics = (RATE / 2 / hertz).floor()
+    half_phase = torch.where(half_phase.abs() < 1e-5, 1e-5, half_phase)
+    return (torch.sin((2 * harmonics + 1) * half_phase) / torch.sin(half_phase) - 1) * (2 * harmonics).rsqrt()

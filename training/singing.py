@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from syncline.acoustic.builtin import STATES, WORLD
-from syncline.audio.features import FFT_SIZE, HOP, RATE, WINDOW
-from training.signals import FRAMES, chance, power_of, smooth_noise, spectra, uniform
+from syncline.audio.features import FFT_SIZE
+from training.signals import FRAMES, chance, power_of, pulses, smooth_noise, spectra, uniform
 
 
 def _among(labels: Tensor, sounds: str) -> Tensor:
@@ -64,7 +62,7 @@ def sing(spectrum: Tensor, labels: Tensor) -> Tensor:
     semitones = uniform(count, 0, 25) + notes + vibrato + smooth_noise(count, FRAMES // 8, FRAMES) * 0.2
     harmony = torch.tensor([0.1, -0.15, 3, 4, -5, 7, 12])[torch.randint(7, (count, 1))]
     second_voice = uniform(count, 0.2, 0.9) * chance(count, 0.3)
-    source = _pulses(semitones) + _pulses(semitones + harmony) * second_voice
+    source = pulses(semitones) + pulses(semitones + harmony) * second_voice
     source = spectra(source + torch.randn(source.shape) * uniform(count, 0.03, 0.5))
     source = source * power_of(source).mean(2, keepdim=True).rsqrt()
 
@@ -89,21 +87,11 @@ def drone(spectrum: Tensor, labels: Tensor) -> Tensor:
     voiced = functional.avg_pool1d(_among(labels, "a e o ə m n").float()[:, None], 3, 1, 1).mT
     roughness = smooth_noise(count, FRAMES, FRAMES) * uniform(count, 0, 1) ** 2
     semitones = uniform(count, -7, 14) + smooth_noise(count, 25, FRAMES) * uniform(count, 0, 1.2) + roughness
-    source = _pulses(semitones)
+    source = pulses(semitones)
     source = spectra(source + torch.randn(source.shape) * uniform(count, 0.03, 0.6))
     level = (smooth_noise(count, 60, FRAMES) * uniform(count, 0, 0.3)).exp()[..., None]
     source = source * level * power_of(source).mean(2, keepdim=True).rsqrt()
     return spectrum * (1 - voiced) + source * _envelope(power_of(spectrum)) * voiced
-
-
-def _pulses(semitones: Tensor) -> Tensor:
-    """Every harmonic below the Nyquist frequency, at unit power."""
-    length = (FRAMES - 1) * HOP + len(WINDOW)
-    hertz = functional.interpolate(100 * 2 ** (semitones[:, None] / 12), length, mode="linear")[:, 0]
-    half_phase = ((hertz / RATE).double().cumsum(1).frac().float() - 0.5) * math.pi
-    harmonics = (RATE / 2 / hertz).floor()
-    half_phase = torch.where(half_phase.abs() < 1e-5, 1e-5, half_phase)
-    return (torch.sin((2 * harmonics + 1) * half_phase) / torch.sin(half_phase) - 1) * (2 * harmonics).rsqrt()
 
 
 def _envelope(power: Tensor) -> Tensor:

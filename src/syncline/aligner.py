@@ -159,6 +159,11 @@ def align_emissions(
     transcript = replace(
         prepared.transcript, lines=tuple(replace(line, cue=None) for line in prepared.transcript.lines)
     )
+    if not skip:
+        # As in other CTC aligners, every token is on the path.
+        prepared = prepared._replace(
+            tokens=[replace(t, role="aside") if t.note else t for t in prepared.tokens]
+        )
     first = Attempt(model, letter_speller(model, prepared.language), SPEECH.ctc if skip else PLAIN_CTC)
     check_spellable(prepared.tokens, first.speller, strict)
     if not any(first.speller.spell([token])[0] for token in prepared.tokens):

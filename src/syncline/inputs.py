@@ -14,6 +14,7 @@ from syncline.result import Span
 from syncline.text.language import chosen_language, resolve_language
 from syncline.text.speller import Speller
 from syncline.text.split import split_tokens
+from syncline.text.structure import with_structure
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript, TranscriptLine
 
@@ -28,12 +29,15 @@ class Prepared(NamedTuple):
 
 def prepare(text: Text, language: str | None, encoding: str | None = None, lyrics: bool = False) -> Prepared:
     transcript = _as_transcript(text, encoding, chosen_language(language or None))
-    texts = [line.text for line in transcript.lines]
-    language = resolve_language(language, texts, transcript.language)
     is_cued = any(line.cue for line in transcript.lines)
-    if not (tokens := split_tokens(texts, language, tokenized=transcript.tokenized, lenient=is_cued)):
+    transcript = with_structure(replace(transcript, lyrics=transcript.lyrics or lyrics))
+    texts, silent = [line.text for line in transcript.lines], [line.silent for line in transcript.lines]
+    spoken = [line.text[line.silent :] for line in transcript.lines]
+    language = resolve_language(language, spoken, transcript.language)
+    tokens = split_tokens(texts, language, tokenized=transcript.tokenized, lenient=is_cued, silent=silent)
+    if all(token.role == "silent" for token in tokens):
         raise nothing_to_align()
-    return Prepared(replace(transcript, lyrics=transcript.lyrics or lyrics), language, tokens)
+    return Prepared(transcript, language, tokens)
 
 
 def _as_transcript(text: Text, encoding: str | None, language: str | None) -> Transcript:

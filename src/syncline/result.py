@@ -12,6 +12,8 @@ Status = Literal["aligned", "estimated", "unspoken"]
 DOUBTFUL = 0.5
 # Other programs round what they save, so stored times may disagree by this many seconds.
 ROUNDING = 0.001
+# The phone of a laugh, a noise or a word that cannot be spelt, as Montreal Forced Aligner names it.
+UNKNOWN_SOUND = "spn"
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from syncline.result import Notice, Source, Span
 
@@ -16,6 +16,12 @@ class TranscriptLine:
     # The floor and ceiling that the line's words must lie between: a rule.
     bounds: Span | None = None
     speaker: str | None = None
+    # No blank line parts it from the line before.
+    in_paragraph: bool = field(default=False, compare=False)
+    # This many of its first characters are not speech: a label, a stamp, a stage direction.
+    silent: int = field(default=0, compare=False)
+    # It goes on with the turn of the line before.
+    in_turn: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,4 +39,8 @@ class Transcript:
 
     @classmethod
     def from_text(cls, text: str) -> Transcript:
-        return cls(tuple(TranscriptLine(line) for line in text.splitlines() if line.strip()))
+        rows = text.splitlines()
+        pairs = zip(["", *rows], rows, strict=False)
+        return cls(
+            tuple(TranscriptLine(row, in_paragraph=bool(last.strip())) for last, row in pairs if row.strip())
+        )

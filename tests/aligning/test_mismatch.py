@@ -91,7 +91,7 @@ def test_one_line_in_a_long_recording(talk, align):
 
 
 def test_a_run_that_skipped_says_how_much(talk):
-    text = "\n".join([*talk.lines[:2], "[laughs]"])
+    text = "\n".join([*talk.lines[:2], "[pause]"])
     with pytest.warns(SynclineWarning, match=r"^8 of 25 words were not heard .*; 2\.\d s of speech"):
         syncline.align(talk.path, talk.absent[1] + "\n" + text, model="builtin")
 

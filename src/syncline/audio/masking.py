@@ -11,10 +11,15 @@ _FRAME_SECONDS = 0.03
 _CLEAR, _MASKED = 26.0, 19.0
 # Of a longer span, only its two ends are measured: that is where its words usually are.
 _LONGEST = 120.0
+# A shorter span is widened, since it may hold no pause.
+_SHORTEST = 15.0
 
 
 def masking(recording: Recording, start: float, end: float) -> float:
     """0 where the pauses are far quieter than the speech, rising to 1 where they are nearly as loud."""
+    if (lacking := _SHORTEST - (end - start)) > 0:
+        start = max(0.0, start - lacking / 2)
+        end = recording.available(round((start + _SHORTEST) * recording.rate)) / recording.rate
     spans = [(start, end)] if end - start <= _LONGEST else [(start, start + 30), (end - 30, end)]
     size = round(_FRAME_SECONDS * recording.rate)
     energies = []

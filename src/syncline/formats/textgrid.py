@@ -12,7 +12,7 @@ from syncline.errors import InputError
 from syncline.formats.praat import Tier, format_tiers, parse_tiers, read_tiers
 from syncline.formats.table import Output, Target
 from syncline.formats.unmarked import unmarked
-from syncline.result import ROUNDING, Alignment, Line, Notice, Sound, Span, Word
+from syncline.result import ROUNDING, UNKNOWN_SOUND, Alignment, Line, Notice, Sound, Span, Word
 from syncline.transcript import Transcript, TranscriptLine
 
 # Words of a word tier that lie this many seconds apart are in different utterances.
@@ -144,4 +144,4 @@ def write(alignment: Alignment, target: Target) -> Output:
 
 def _unknown_sound(word: Word) -> Word:
     """Montreal Forced Aligner's "spoken noise", so that a word without phones does not look like a pause."""
-    return replace(word, text="spn")
+    return replace(word, text=UNKNOWN_SOUND)

@@ -25,6 +25,9 @@ class Bounds(NamedTuple):
     def span(self) -> Span:
         return Span(self.floor, self.ceiling)
 
+    def within(self, other: Bounds) -> Bounds:
+        return Bounds(max(self.floor, other.floor), *map(min, self[1:], other[1:]))
+
 
 def from_lines(words_of: Mapping[int, range], rules: Cues, cues: Cues, latest_start: float) -> list[Bounds]:
     """A line's own rule, or else what its cue and the next allow. It begins within `latest_start` of that."""

@@ -12,11 +12,14 @@ from syncline.locate.passages import Passage, samples_of
 from syncline.pipeline import judge, merging
 from syncline.pipeline.attempts import Attempt, Attempts
 from syncline.pipeline.merging import overlap, rooms, until_next
+from syncline.pipeline.sounds import SOUNDS, with_sounds
 from syncline.pipeline.stages import Stages
 from syncline.pipeline.timings import Found, Timing, Timings, mean_confidence
+from syncline.pipeline.turns import Turns, by_speaker
 from syncline.pipeline.voices import Spelt, Voice, voices_of
-from syncline.refine.envelope import estimate_spans
+from syncline.refine.envelope import estimate_spans, sounding
 from syncline.result import Notice, Span
+from syncline.search.backdrop import Backdrop
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript, TranscriptLine
 
@@ -44,13 +47,16 @@ class Pipeline:
                 keep_cues |= options.cues == "auto" and moved == voice.cues
             own = found.timings
             if options.refine == "spectral" and recording:
-                own = merging.at_quiet_points(own, recording, options.spectral)
+                own = merging.at_quiet_points(own, by_speaker(voice), recording, options.spectral)
             for word, token, timing in zip(voice.token_numbers, voice.tokens, own, strict=True):
                 rule = voice.rules[token.line]
                 timings[word] = timing.confined(rule) if timing and rule else timing
             for line, cue in zip(voice.line_numbers, moved, strict=True):
                 cues[line] = cue
-        return Found(Passage(0, len(tokens), 0.0, inf), timings, gaps), cues
+        found = Found(Passage(0, len(tokens), 0.0, inf), timings, gaps)
+        if recording and self.stages.profile.is_talk and any(token.role in SOUNDS for token in tokens):
+            found = replace(found, timings=with_sounds(transcript, tokens, found, cues, recording))
+        return found, cues
 
     def _time_voice(self, voice: Voice, keep_cues: bool, is_trusted: bool) -> tuple[Found, Cues]:
         profile, options, first = self.stages.profile, self.stages.options, self.attempts.first
@@ -85,7 +91,9 @@ class Pipeline:
             belongs = belongs or judge.belongs(voice, found.without_estimates(), profile)
         if not belongs:
             raise judge.mismatch(self.language, any(cues) and profile.may_be_translated)
-        return found, cues
+
+        # 5. Words that were left out or placed badly may be faint, or lie under another speaker's.
+        return self._with_hidden_words(voice, found, bounds), cues
 
     def _search(
         self, voice: Voice, bounds: Sequence[Bounds] | None, is_trusted: bool = True, once: bool = False
@@ -201,6 +209,41 @@ class Pipeline:
         if not (any(expected) or any(timings)):
             raise judge.too_short(len(timings), duration)
         return replace(found, timings=timings)
+
+    def _with_hidden_words(self, voice: Voice, found: Found, limits: Sequence[Bounds] | None) -> Found:
+        stages, profile, first = self.stages, self.stages.profile, self.attempts.first
+        if not (first and (recording := stages.recording) and profile.is_talk):
+            return found
+        turns = Turns(voice, found.timings, profile)
+        if not turns.runs or (first.model.topology.ctc and stages.options.refine != "learned"):
+            return found
+        attempt = self.attempts.builtin() if first.model.topology.ctc else self._second() or first
+
+        def look(words: range) -> Timings | None:
+            bounds = turns.bounds(words)
+            if limits:
+                bounds = list(map(Bounds.within, bounds, limits[words.start : words.stop]))
+            start, end = bounds[0].floor, min(bounds[-1].ceiling, found.passage.end)
+            if not 0 < end - start < profile.looked_seconds:
+                return None
+            # What was timed once stays timed.
+            was_timed = [bool(timing) for timing in found.timings[words.start : words.stop]]
+            spelt = voice.spelt(attempt).part(words, was_timed, profile.turn_frame)
+            passage = Passage(0, len(words), start, end)
+            backdrop = Backdrop(
+                turns.heard(start, end, words), *sounding(recording, Span(start, end), profile.faintest)
+            )
+            [again] = stages.run(spelt, [passage], bounds, backdrop)
+            return None if again.pathless else again.within(passage).made_out(profile.made_out)
+
+        for run in turns.runs:
+            if (timings := look(run)) is not None:
+                turns.settle(run, timings)
+                continue
+            for words in (parts := turns.parts(run)):
+                again = look(words) if len(parts) > 1 else None
+                turns.settle(words, again or turns.kept(words, found.timings))
+        return replace(found, timings=turns.timings)
 
     def _alone(self, voice: Voice, spelt: Spelt, words: range, room: Span) -> Timings:
         if room.start >= room.end:

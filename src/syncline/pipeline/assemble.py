@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from math import exp
 
 from syncline.pipeline.timings import Found, Timing
@@ -39,6 +40,13 @@ def _line(
     cue: Span | None,
     chars: bool,
 ) -> Line:
+    if (
+        line.speaker
+        and line.speaker in line.text
+        and any(t.role == "label" and timing for t, timing in pairs)
+    ):
+        # What looked like a label was read out.
+        line = replace(line, speaker=None)
     words = tuple(_word(token, timing, duration, chars) for token, timing in pairs)
     timed = [word for word in words if word.start is not None]
     heard = [timing for _, timing in pairs if timing and not timing.estimated]

@@ -14,7 +14,7 @@ from syncline.locate.passages import Passage
 from syncline.pipeline.profiles import Profile
 from syncline.pipeline.timings import Found, Timing, mean_confidence
 from syncline.pipeline.voices import Spelt, Voice
-from syncline.result import Span
+from syncline.result import DOUBTFUL, Span
 from syncline.search.graph import frames_needed
 
 
@@ -68,15 +68,14 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
     if found.masked and len(known) <= profile.few_words:
         # Somewhere in a din, a word or two will always half fit.
         return all(timing and timing.trusted for timing in known)
-    # Words forced onto other speech fit now and then by chance, and the fewer they are, the more it varies.
-    placed = [timing.support for timing in known if timing]
-    by_chance = profile.matching_confidence * len(placed) - 0.8 * len(placed) ** 0.5
-    if sum(placed) >= max(profile.matching_share * len(known), by_chance):
+    # Each sound that fits well speaks for the text. Some will by chance: the more, the more words there are
+    # to choose from and places to put them.
+    evidence = sum(timing.units * (timing.support - profile.neutral) for timing in known if timing)
+    seconds = found.passage.seconds
+    choices = min(len(known), 5 * seconds) * min(seconds, 30 + 3 * len(known))
+    if evidence > profile.by_chance * max(0, choices**0.5 - profile.few_choices):
         return True
     trusted, run = [bool(timing and timing.trusted) for timing in known], profile.matching_run
-    heard, speech = _seconds(timings, found.gaps)
-    if sum(trusted) >= 5 and heard >= 2 * profile.matching_share * speech:
-        return True
     return any(sum(trusted[first : first + run]) >= 0.85 * run for first in range(0, len(trusted), 5))
 
 
@@ -103,7 +102,7 @@ def needs_control(found: Found, profile: Profile) -> bool:
 
 def beats_control(found: Found, control: Found, profile: Profile) -> bool:
     """`control` is what was found for the same words in reverse order."""
-    backwards = fmean(_supports(control) or [profile.matching_confidence])
+    backwards = fmean(_supports(control) or [DOUBTFUL])
     return fmean(_supports(found)) >= backwards + profile.control_margin
 
 

@@ -94,10 +94,16 @@ def with_finer_edges(rough: Found, fine: Timings, margin: float) -> Found:
     return replace(rough, timings=timings)
 
 
-def at_quiet_points(timings: Timings, recording: Recording, options: SpectralOptions) -> Timings:
-    """The spectral refinement."""
-    timed = [timing for timing in timings if timing]
-    spans, refined = refine_spans(recording, np.array([(each.start, each.end) for each in timed]), options)
-    rows = zip(timed, spans.tolist(), refined.tolist(), strict=True)
-    moved = (timing.moved(*span, refined=flag) for timing, span, flag in rows)
-    return [timing and next(moved) for timing in timings]
+def at_quiet_points(
+    timings: Timings, speakers: Sequence[Sequence[int]], recording: Recording, options: SpectralOptions
+) -> Timings:
+    """The spectral refinement, of each speaker's words."""
+    timings = list(timings)
+    for words in speakers:
+        timed = {word: timing for word in words if (timing := timings[word])}
+        spans, refined = refine_spans(
+            recording, np.array([(t.start, t.end) for t in timed.values()]), options
+        )
+        for (word, timing), span, flag in zip(timed.items(), spans.tolist(), refined.tolist(), strict=True):
+            timings[word] = timing.moved(*span, refined=flag)
+    return timings

@@ -45,6 +45,8 @@ class Profile:
     # A text with no anchor in this much audio is sampled before it is searched.
     sampled_from: float
     may_be_translated: bool
+    # Whether words that were left out get a second look, and sounds such as "[laughs]" are timed.
+    is_talk: bool
 
     # The rest is the same for both. Three words in a row get a second attempt if their doubts add up to this.
     doubt: float = 0.9
@@ -56,12 +58,14 @@ class Profile:
     # A line leaves its cue only for a place of this confidence, and higher by this much.
     unsure: float = 0.6
     clearly_better: float = 0.2
-    # Either share of confident words, of the text or of the speech, shows that the two belong together.
-    matching_share: float = 0.25
-    # So does a run of this many words, most of them confident, however much else there is.
+    # A word speaks for its text above this confidence; and what chance gives, beyond a short clip's choices.
+    neutral: float = 0.4
+    by_chance: float = 0.28
+    few_choices: float = 5.7
+    # A run of this many words, most of them confident, shows a match however much else there is.
     matching_run: int = 30
-    # The confidence that a long text's timed words must have.
-    matching_confidence: float = 0.5
+    # So may this share of a sample's speech.
+    matching_share: float = 0.25
     # In noise, a text this short must be confident throughout.
     few_words: int = 3
     control_words: int = 50
@@ -74,15 +78,28 @@ class Profile:
     # How far the built-in model may move a CTC model's word; the wider ones are for words that do not fit.
     margins: tuple[float, ...] = (0.2, 0.6, 2.0)
     shortest_estimate: float = 0.01
+    # The second look. The most words of a short turn, and the pause beyond which edge words are stranded.
+    short_turn: int = 3
+    stranded: float = 0.7
+    # How much the starts of two turns may be out of order, and each frame of a pause inside a turn.
+    turn_slack: float = 0.2
+    turn_frame: float = 0.3
+    # The most words and seconds that it takes on at once, and the confidence below which it estimates.
+    looked_words: int = 25
+    looked_seconds: float = 60
+    made_out: float = 0.1
+    # The decibels by which a word may be fainter than the speech around it.
+    faintest: float = 40.0
 
 
 _CTC = Costs(
-    filler=3.0, skip=0.5, skip_between=8, skip_inside=20, gap_between=15, gap_inside=30,
-    pause_frame=0.005, blank_frame=0.02, note=1.0, masked_skip=15, masked_factor=3, masked_pause_frame=0.1,
+    filler=3.0, skip=0.5, skip_between=8, skip_inside=20, gap_between=15, gap_inside=30, gap_noted=8,
+    pause_frame=0.005, sentence_frame=0.05, blank_frame=0.02, aside=1.0, label=1.0,
+    masked_skip=15, masked_factor=3, masked_pause_frame=0.1,
 )  # fmt: skip
 _SOUNDS = Costs(
-    filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80,
-    pause=2.0, pause_frame=0.005, note=2.0, misfit_scale=0.5,
+    filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80, gap_noted=15,
+    pause=2.0, pause_frame=0.005, sentence_frame=0.04, aside=2.0, label=4.0, misfit_scale=0.5,
     masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15, masked_silence=0.7,
 )  # fmt: skip
 SPEECH = Profile(
@@ -103,12 +120,20 @@ SPEECH = Profile(
     needs_control=0,
     sampled_from=120,
     may_be_translated=True,
+    is_talk=True,
 )
 
-_SUNG_CTC = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, note=1.0)
+_SUNG_CTC = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, aside=1.0, label=1.0)
 # Without gaps, a word's vowels would stretch over singing that the lyrics leave out.
 _SUNG_SOUNDS = Costs(
-    filler=2.0, gap_between=80, pause=2.0, pause_frame=0.3, other_vowel=1.0, note=2.0, misfit_scale=0.4
+    filler=2.0,
+    gap_between=80,
+    pause=2.0,
+    pause_frame=0.3,
+    other_vowel=1.0,
+    aside=2.0,
+    label=2.0,
+    misfit_scale=0.4,
 )
 SONG = Profile(
     english=_SUNG_SOUNDS,
@@ -129,6 +154,7 @@ SONG = Profile(
     needs_control=0.68,
     sampled_from=inf,
     may_be_translated=False,
+    is_talk=False,
 )
 # The path that other CTC aligners give.
 PLAIN_CTC = Costs(filler=3.0)

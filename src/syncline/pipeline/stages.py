@@ -21,6 +21,7 @@ from syncline.pipeline.timings import Found, read_timings
 from syncline.pipeline.voices import Spelt
 from syncline.refine.learned import learned_edges
 from syncline.result import Notice
+from syncline.search.backdrop import Backdrop
 from syncline.search.graph import Slot, frame_at, frames_needed
 from syncline.search.traces import Search, within_reach
 from syncline.threads import in_order
@@ -61,10 +62,14 @@ class Stages:
             scores.close()
 
     def run(
-        self, spelt: Spelt, passages: Sequence[Passage], bounds: Sequence[Bounds] | None = None
+        self,
+        spelt: Spelt,
+        passages: Sequence[Passage],
+        bounds: Sequence[Bounds] | None = None,
+        backdrop: Backdrop | None = None,
     ) -> list[Found]:
         """What is found in each passage. `bounds` has an entry for every word."""
-        return self.search(spelt, self.locate(spelt, passages, bounds))
+        return self.search(spelt, self.locate(spelt, passages, bounds), backdrop)
 
     def locate(
         self, spelt: Spelt, passages: Sequence[Passage], bounds: Sequence[Bounds] | None
@@ -106,14 +111,16 @@ class Stages:
             for part in parts
         ]
 
-    def search(self, spelt: Spelt, located: Sequence[Sequence[Located]]) -> list[Found]:
+    def search(
+        self, spelt: Spelt, located: Sequence[Sequence[Located]], backdrop: Backdrop | None = None
+    ) -> list[Found]:
         """Search and refine all the parts, on every core."""
         self.used[spelt.attempt.model.name] = spelt.attempt.model.notices
         parts = (part for each in located for part in each)
-        with closing(in_order(partial(self._time, spelt), parts, self._threads)) as found:
+        with closing(in_order(partial(self._time, spelt, backdrop), parts, self._threads)) as found:
             return [Found.joined([next(found) for _ in each]) for each in located]
 
-    def _time(self, spelt: Spelt, located: Located) -> Found:
+    def _time(self, spelt: Spelt, backdrop: Backdrop | None, located: Located) -> Found:
         model, costs, passage = spelt.attempt.model, spelt.attempt.costs, located.passage
         topology, rate, slots = model.topology, model.frame_rate, located.slots
         start, stop = frame_at(passage.start, rate), frame_at(passage.end, rate)
@@ -123,11 +130,12 @@ class Stages:
             return Found.untimed(passage)
         noise = self.masking(passage) if model.scorer else 0.0
         if noise:
-            slots = [costs.cautious(slot, noise) for slot in slots]
+            slots = slots if backdrop else [costs.cautious(slot, noise) for slot in slots]
             costs = costs.in_noise(noise)
         found = replace(Found.untimed(passage), masked=(passage,) * (noise >= self.profile.masked))
         words = within_reach(slots[:-1], passage.seconds, located.is_cut)
-        for trace in Search(topology, self.scores[model], rate, costs, slots).traces(words, start, stop):
+        search = Search(topology, self.scores[model], rate, costs, slots, backdrop)
+        for trace in search.traces(words, start, stop):
             if trace is None:
                 return Found.untimed(passage, pathless=True)
             edges = None

@@ -40,6 +40,8 @@ class Timing(NamedTuple):
     phones: tuple[Sound, ...] = ()
     # A CTC model's letters, or the built-in model's broad sounds.
     letters: tuple[Sound, ...] = ()
+    # How many of either it has.
+    units: int = 1
     # The confidence of the built-in model, where it refined another model's word.
     second_opinion: float = 0.0
 
@@ -118,6 +120,15 @@ class Found:
 
     def without_estimates(self) -> Found:
         return replace(self, timings=[None if each and each.estimated else each for each in self.timings])
+
+    def made_out(self, least: float) -> Timings:
+        """The timings, with those below this confidence as estimates."""
+        return [
+            Timing(each.start, each.end, spoken=each.spoken, estimated=True)
+            if each and each.confidence < least
+            else each
+            for each in self.timings
+        ]
 
     def patched(self, parts: Sequence[Found]) -> Found:
         """With what was found again in these passages, which are in order and hold no word twice."""
@@ -209,7 +220,7 @@ def read_timings(
         )
         timings[word] = Timing(
             times[first], times[stop], span, fits[0], fits[1], fits[2], spelling.spoken, spelling.guessed,
-            False, edges is not None, *((sounds, ()) if model.phonetic else ((), sounds)),
+            False, edges is not None, sounds * model.phonetic, sounds * (not model.phonetic), b - a,
         )  # fmt: skip
     return timings, gaps
 

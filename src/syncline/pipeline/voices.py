@@ -33,6 +33,20 @@ class Spelt:
         pairs = zip(self.slots, [*optional, True], strict=True)
         return replace(self, slots=[slot if keep else slot._replace(skip=inf) for slot, keep in pairs])
 
+    def part(self, words: range, forced: Sequence[bool], pause_frame: float) -> Spelt:
+        """These words alone, held closer together."""
+        slots = [
+            slot._replace(
+                skip=inf if is_forced else slot.skip,
+                gap=inf,
+                pause_frame=slot.pause_frame and slot.pause_frame + pause_frame,
+            )
+            for slot, is_forced in zip(
+                self.slots[words.start : words.stop + 1], [*forced, False], strict=True
+            )
+        ]
+        return Spelt(self.attempt, self.spellings[words.start : words.stop], slots)
+
 
 @dataclass(frozen=True)
 class Voice:
@@ -55,6 +69,14 @@ class Voice:
     @cached_property
     def rules(self) -> Cues:
         return [line.bounds for line in self.lines]
+
+    @cached_property
+    def is_dialogue(self) -> bool:
+        return len({self.lines[line].speaker for line in self.words_of} - {None}) > 1
+
+    def speaker_of(self, word: int) -> str | None:
+        """Only in a dialogue can two speak at once."""
+        return self.lines[self.tokens[word].line].speaker if self.is_dialogue else None
 
     def bounds(self, cues: Cues, profile: Profile) -> list[Bounds]:
         return from_lines(self.words_of, self.rules, cues, profile.latest_start)
@@ -80,17 +102,32 @@ class Voice:
 
 
 def voices_of(transcript: Transcript, tokens: Sequence[Token]) -> Iterator[Voice]:
-    """One for each tier that has words. Subtitle files need not list their cues in order."""
-    lines, words_of = transcript.lines, words_by_line(tokens)
+    """One for each tier that has words to search for."""
+    words_of = words_by_line(tokens)
+    for numbers in tiers_of(transcript):
+        own: list[Token] = []
+        words = []
+        for place, line in enumerate(numbers):
+            for word in words_of.get(line, ()):
+                token = tokens[word]
+                if token.role == "sound" and own:
+                    own[-1] = replace(own[-1], before_sound=True)
+                elif token.role not in ("sound", "silent"):
+                    noted = word > words_of[line].start and tokens[word - 1].role == "sound"
+                    is_same = token.line == place and not noted
+                    own.append(token if is_same else replace(token, line=place, after_sound=noted))
+                    words.append(word)
+        if own:
+            yield Voice([transcript.lines[line] for line in numbers], own, numbers, words)
+
+
+def tiers_of(transcript: Transcript) -> list[list[int]]:
+    """The lines of each tier, in the order in which they begin. Subtitle files need not list them so."""
+    lines = transcript.lines
     order = list(range(len(lines)))
     if all(line.cue for line in lines):
         order.sort(key=lambda number: cue.start if (cue := lines[number].cue) else 0)
     tiers: dict[str | None, list[int]] = {}
     for number in order:
         tiers.setdefault(lines[number].speaker if transcript.tiers else None, []).append(number)
-    for numbers in tiers.values():
-        if words := [(place, word) for place, line in enumerate(numbers) for word in words_of.get(line, ())]:
-            own = [
-                tokens[w] if tokens[w].line == place else replace(tokens[w], line=place) for place, w in words
-            ]
-            yield Voice([lines[line] for line in numbers], own, numbers, [word for _, word in words])
+    return list(tiers.values())

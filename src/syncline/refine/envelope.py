@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from syncline.audio import Recording
+from syncline.result import Span
 
 FRAME_SECONDS = 0.01
 BATCH_FRAMES = 4096
@@ -24,6 +25,10 @@ MIN_RANGE_DB, MAX_RANGE_DB = 10.0, 50.0
 MIN_PAUSE_FRAMES, MIN_SOUND_FRAMES = 15, 5
 # With less loud time than this for each word, the loud parts cannot be the speech.
 MIN_WORD_FRAMES = 4
+# A sound between words is this far above the quiet level around it, and no further below the loud one.
+ABOVE_QUIET_DB, BELOW_LOUD_DB = 8.0, 25.0
+# In seconds: how much around it is measured, the dips that it may hold, and its least length.
+CONTEXT, LONGEST_DIP, SHORTEST_SOUND = 3.0, 0.7, 0.15
 
 
 def estimate_spans(recording: Recording, start: float, end: float, lengths: Sequence[float]) -> np.ndarray:
@@ -45,6 +50,44 @@ def estimate_spans(recording: Recording, start: float, end: float, lengths: Sequ
     starts = boundaries[:-1] + paused[np.searchsorted(elapsed[1:-1], boundaries[:-1], "right")]
     ends = boundaries[1:] + paused[np.searchsorted(elapsed[1:-1], boundaries[1:], "left")]
     return np.minimum(start + np.stack([starts, ends], axis=1) / len(levels) * (end - start), end)
+
+
+def sounding(recording: Recording, room: Span, below_loud: float) -> tuple[np.ndarray, np.ndarray]:
+    """The middle of each frame in and around `room`, and whether it stands out from the quiet ones."""
+    start = max(0.0, room.start - CONTEXT)
+    levels = _levels(recording, start, min(room.end + CONTEXT, recording.duration))
+    quiet, loud = np.percentile(levels, (10, 95))
+    times = start + (np.arange(len(levels)) + 0.5) * FRAME_SECONDS
+    return times, levels > max(quiet + ABOVE_QUIET_DB, loud - below_loud)
+
+
+def loud_spans(
+    recording: Recording, room: Span, words: Sequence[tuple[float, float]], wanted: int
+) -> list[Span]:
+    """The sounds in `room` that are none of these words, parted at dips until there are `wanted`."""
+    if room.end - room.start < SHORTEST_SOUND:
+        return []
+    times, is_loud = sounding(recording, room, BELOW_LOUD_DB)
+    start = times[0] - FRAME_SECONDS / 2
+    is_free = (times > room.start) & (times < room.end)
+    for first, last in np.searchsorted(times, np.reshape(words, (-1, 2))).tolist():
+        is_free[first:last] = False
+    is_loud &= is_free
+    runs = np.flatnonzero(np.diff(is_loud, prepend=False, append=False)).reshape(-1, 2)
+    # What is short and touches a word is that word's own edge.
+    is_edge = ~is_free[np.maximum(runs[:, 0] - 1, 0)] | ~is_free[np.minimum(runs[:, 1], len(times) - 1)]
+    runs = runs[np.diff(runs)[:, 0] >= np.where(is_edge, SHORTEST_SOUND / FRAME_SECONDS, MIN_SOUND_FRAMES)]
+    dips, taken = runs[1:, 0] - runs[:-1, 1], np.cumsum(~is_free)
+    parts = (dips > LONGEST_DIP / FRAME_SECONDS) | (taken[runs[1:, 0]] > taken[runs[:-1, 1]])
+    parts[np.argsort(-dips)[: wanted - 1]] = True
+    return [
+        Span(
+            max(room.start, start + group[0, 0] * FRAME_SECONDS),
+            min(room.end, start + group[-1, 1] * FRAME_SECONDS),
+        )
+        for group in np.split(runs, np.flatnonzero(parts) + 1)
+        if np.diff(group).sum() >= SHORTEST_SOUND / FRAME_SECONDS
+    ]
 
 
 def _levels(recording: Recording, start: float, end: float) -> np.ndarray:

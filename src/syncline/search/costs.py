@@ -9,6 +9,9 @@ from math import inf
 from syncline.search.graph import UNKNOWN, Slot
 from syncline.text.tokens import Spellings, Token
 
+# Leaving out part of a note. It is finite, since a passage may begin or end inside one.
+_PARTING = 300.0
+
 
 @dataclass(frozen=True, slots=True)
 class Costs:
@@ -23,14 +26,23 @@ class Costs:
     skip_inside: float = 0.0
     gap_between: float = inf
     gap_inside: float = inf
-    # Starting a pause inside a line; and each frame of it, or of blank inside a word.
+    # Where the text notes a sound.
+    gap_noted: float = inf
+    # Starting a pause inside a line; each frame of it, and on top inside a sentence; each of blank in a word.
     pause: float = 0.0
     pause_frame: float = 0.0
+    sentence_frame: float = 0.0
     blank_frame: float = 0.0
     # Each frame of a vowel that is heard as another. Singers bend their vowels to the note.
     other_vowel: float = inf
-    # What each unit of a note must gain by being heard before the note is timed.
-    note: float = inf
+    # What each unit of an aside, or of a label, must gain by being heard before it is timed.
+    aside: float = inf
+    label: float = inf
+    # Against a backdrop: how much a hidden word's own score still counts, what each frame of it costs where
+    # nothing sounds, and each frame of speech that no word explains, below the filler.
+    hidden_evidence: float = 0.12
+    hidden_in_silence: float = 8.0
+    unexplained: float = 0.5
     # Turns the mean misfit of a frame into a confidence that means the same with every model.
     misfit_scale: float = 1.0
     # Where noise hides the speech: what each unit left out costs on top, and how much dearer the rest is.
@@ -61,44 +73,55 @@ class Costs:
         )
 
     def forced(self) -> Costs:
-        return replace(self, skip=inf, gap_between=inf, gap_inside=inf, note=inf)
+        return replace(self, skip=inf, gap_between=inf, gap_inside=inf, aside=inf)
 
     def slots(self, tokens: Sequence[Token], spelt: Sequence[Spellings]) -> list[Slot]:
         """One slot for each token, and one more for what follows the last."""
         slots: list[Slot] = []
         known: dict[object, Slot] = {}
         spoken: Token | None = None
-        for number, (token, spellings) in enumerate(zip(tokens, spelt, strict=True)):
+        for last, token, spellings in zip([None, *tokens], tokens, spelt, strict=False):
             new_line = spoken is None or spoken.line != token.line
-            # A note is expected to be left out, and often stands for a sound that is not in the text.
-            by_note = token.note or (number > 0 and tokens[number - 1].note)
+            # A note is expected to be left out, and often stands for something that is not in the text.
+            by_note = token.role != "speech" or (last is not None and last.role != "speech")
             between = new_line or by_note or bool(spoken and spoken.final)
-            spoken = spoken if token.note else token
+            noted = last is not None and last.before_sound
+            spoken = token if token.role == "speech" else spoken
             # Most words recur, and then so do their slots.
-            key = id(spellings) if spellings else token.text, token.note, new_line, by_note, between
-            if key in known:
-                slots.append(known[key])
-                continue
-            readings = tuple(spelling.units for spelling in spellings) or (_unknown_reading(token.text),)
-            skip = -self.note if token.note and self.note < inf else self.skip
-            if token.note and not spellings:
-                # Punctuation given as a token has no sound, even where every word is forced.
-                skip = min(skip, -1.0)
-            slots.append(
-                Slot(
-                    readings,
-                    skip=skip * len(readings[0]),
-                    skip_edge=0.0 if by_note else self.skip_between if between else self.skip_inside,
-                    gap=self.gap_between if between else self.gap_inside,
-                    pause=0.0 if new_line else self.pause,
-                    pause_frame=0.0 if new_line else self.pause_frame,
-                    blank_frame=self.blank_frame,
-                )
-            )
-            known[key] = slots[-1]
+            place = token.role, token.joined, new_line, by_note, between, noted
+            key = id(spellings) if spellings else token.text, place
+            if key not in known:
+                known[key] = self._slot(token, spellings, *place[2:])
+            slots.append(known[key])
         # A CTC model ends the last word with a separator that the text lacks, and that alone is no gap.
-        end = Slot((), skip_edge=0.0 if tokens[-1].note else self.skip_between, gap=2 * self.gap_between)
-        return [*slots, end]
+        gap = self.gap_noted if tokens[-1].before_sound else 2 * self.gap_between
+        return [*slots, Slot((), skip_edge=0.0 if tokens[-1].note else self.skip_between, gap=gap)]
+
+    def _slot(
+        self, token: Token, spellings: Spellings, new_line: bool, by_note: bool, between: bool, noted: bool
+    ) -> Slot:
+        readings = tuple(spelling.units for spelling in spellings) or (_unknown_reading(token.text),)
+        gain = self.label if token.role == "label" else self.aside
+        skip = -gain if token.note and gain < inf else self.skip
+        if token.note and not spellings:
+            # Punctuation given as a token has no sound, even where every word is forced.
+            skip = min(skip, -1.0)
+        edge = 0.0 if by_note else self.skip_between if between else self.skip_inside
+        return Slot(
+            readings,
+            skip=skip * len(readings[0]),
+            skip_edge=_PARTING if token.joined else edge,
+            gap=self.gap_noted
+            if noted
+            else self.gap_between
+            if between and not token.joined
+            else self.gap_inside,
+            pause=0.0 if new_line else self.pause,
+            pause_frame=0.0
+            if new_line
+            else self.pause_frame + self.sentence_frame * (not (between or noted)),
+            blank_frame=self.blank_frame,
+        )
 
 
 def _unknown_reading(text: str) -> tuple[int, ...]:

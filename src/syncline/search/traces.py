@@ -9,6 +9,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
+from syncline.search.backdrop import Backdrop, against_backdrop
 from syncline.search.costs import Costs
 from syncline.search.graph import Graph, Slot, build_graph, frames_needed
 from syncline.search.segments import Segments
@@ -43,6 +44,8 @@ class Search:
     costs: Costs
     # One for each word, and one more for what follows the last: a word of the next passage, or the end.
     slots: Sequence[Slot]
+    # Against one, words may be hidden.
+    backdrop: Backdrop | None = None
 
     def traces(self, words: Sequence[int], start: int, stop: int) -> Iterator[Trace | None]:
         """The path of these words through the frames [start, stop), in order. None if there is no path."""
@@ -91,7 +94,12 @@ class Search:
         if self.costs.other_vowel < inf:
             self.topology.pool_vowels(scores, self.costs.other_vowel)
         best = self.topology.set_fillers(scores, self.costs.filler, self.costs.silence)
-        path = best_path(graph, scores, start, open_end=keep is not None)
+        searched = scores
+        if self.backdrop is not None:
+            searched = against_backdrop(
+                scores, self.backdrop, self.topology, self.costs, start, self.frame_rate
+            )
+        path = best_path(graph, searched, start, open_end=keep is not None)
         if path is None:
             return None
         segments = Segments.along(path, graph)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,8 @@ from syncline.text.tokens import BREAK, MAX_TOKEN_LENGTH, Spelling, Spellings, T
 
 # These say Latin letters by their English names.
 _ENGLISH_LETTERS = {"en", "zh", "yue", "ja", "ko", "th", "hi", "ar", "fa", "ur", "he", "ru", "uk", "el"}
+# "f-", or as speech corpora write it, "<cutoff-forced>".
+_FRAGMENT = re.compile(r"\W*(?:(?P<begun>[^\W\d_]+)-{1,2}[,.\"”]?|<(?:cutoff|hes)-(?P<meant>[^\W\d_]+)>\W*)")
 
 
 class Speller(ABC):
@@ -52,13 +55,33 @@ class Speller(ABC):
 
     def spell(self, tokens: Sequence[Token]) -> list[Spellings]:
         """Each token's alternatives, likeliest first."""
-        texts = [token.text if len(token.text) <= MAX_TOKEN_LENGTH else "" for token in tokens]
+        texts = [token.said or token.text if len(token.text) <= MAX_TOKEN_LENGTH else "" for token in tokens]
         keys = contexts(texts, self.language)
         if self.language not in ("zh", "yue"):
             self._read_kanji(tokens, keys)
         words: dict[str, Spellings] = {}
         known = {key: self._spell_text(*key, words) for key in set(keys)}
-        return [known[key] for key in keys]
+        spelt = [known[key] for key in keys]
+        for at, text in enumerate(texts):
+            if "-" in text and (found := _FRAGMENT.fullmatch(text)):
+                spelt[at] = self._spell_fragment(found, spelt[at], texts[at + 1 : at + 5]) or spelt[at]
+        return spelt
+
+    def _spell_fragment(self, found: re.Match[str], whole: Spellings, following: Sequence[str]) -> Spellings:
+        """A word that was broken off is the beginning of the next one that starts so, or of a made-up one."""
+        written = lower(found["begun"] or found["meant"], self.language)
+        later = (word for text in following if not text.endswith("-") for word in WORD.findall(text)[:1])
+        meant = next((word for word in later if lower(word, self.language).startswith(written)), None)
+        has_vowel = bool(re.search("[aeiouy]|[^a-z]", written))
+        if not (full := self.spell_word(meant or (written if has_vowel else f"{written}at"))):
+            return ()
+        size = len(full[0].units) - 2 * (not (meant or has_vowel))
+        most = size if found["meant"] else min(size, len(written) + (meant is not None))
+        counts = range(most, 0 if found["meant"] else max(0, most - 3), -1)
+        beginnings = [Spelling(full[0].units[:n], full[0].symbols[:n], None, full[0].guessed) for n in counts]
+        # "pre- and post-war" are whole.
+        as_word = whole if found["begun"] and has_vowel and len(written) > 1 else ()
+        return tuple({each.units: each for each in (*as_word, *beginnings)}.values())[-MAX_ALTERNATIVES:]
 
     def unspellable(self, tokens: Sequence[Token]) -> list[str]:
         """The characters of spoken words that have to be left out, in order of first use."""

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import regex
 
 from syncline.errors import InputError
-from syncline.text import japanese
+from syncline.text import japanese, markdown
 from syncline.text.characters import INVISIBLE, SPOKEN
 from syncline.text.notes import mark_notes
-from syncline.text.tokens import MAX_TOKEN_LENGTH, Token
+from syncline.text.tokens import MAX_TOKEN_LENGTH, Role, Token
 
 MAX_WORDS = 2_000_000
 
@@ -34,19 +35,26 @@ _Word = tuple[int, int, int]
 
 
 def split_tokens(
-    lines: Sequence[str], language: str, *, tokenized: bool = False, lenient: bool = False
+    lines: Sequence[str],
+    language: str,
+    *,
+    tokenized: bool = False,
+    lenient: bool = False,
+    silent: Sequence[int] = (),
 ) -> list[Token]:
     """The words of the lines. With `tokenized`, every whitespace token is one word, whatever it holds.
 
     `lenient` lets overlong words through: among a transcriber's segments, one is a slip and not a wrong file.
+    `silent` says how many of each line's first characters are no speech.
     """
+    silent = silent or [0] * len(lines)
     _check_count(sum(len(line.split(maxsplit=MAX_WORDS)) for line in lines))
     words: list[tuple[int, _Word]] = []
     count = 0
     for number, line in enumerate(lines):
         chunks = [(*match.span(), index) for index, match in enumerate(re.finditer(r"\S+", line), count)]
         count += len(chunks)
-        for word in chunks if tokenized else _words(line, chunks, language):
+        for word in chunks if tokenized else _words(line, _parted(chunks, silent[number]), language):
             words.append((number, word))
             _check_count(len(words))
     texts = ["".join(lines[number][start:stop].split()) for number, (start, stop, _) in words]
@@ -57,23 +65,36 @@ def split_tokens(
                 f"Line {number + 1} has a word of {len(text):,} characters, and the limit is "
                 f"{MAX_TOKEN_LENGTH:,}. Remove it, or check that this is the transcript.",
             )
-    marks = mark_notes(lines)
+    marks, roles = mark_notes(lines, silent)
+    markup = [frozenset[int]() if tokenized else markdown.markup_in(line) for line in lines]
+    tokens, last_note = [], 0
+    for text, following, (number, (start, stop, index)) in zip(texts, [*texts[1:], ""], words, strict=False):
+        note = _note_of(lines[number], marks[number], start, stop)
+        role: Role = roles[note] if note or text[0].isalnum() or not _is_punctuation(text) else "aside"
+        final = not following or (
+            not text[-1].isalnum()
+            and _ends_sentence(text[-MAX_TOKEN_LENGTH:], following[:MAX_TOKEN_LENGTH], language)
+        )
+        said = (
+            "".join(markdown.without(lines[number], start, stop, markup[number]).split())
+            if markup[number]
+            else None
+        )
+        tokens.append(
+            Token(text, number, (start, stop), index, role, final, 0 < note == last_note, said or None)
+        )
+        last_note = note
+    return tokens
+
+
+def _parted(chunks: list[_Word], at: int) -> list[_Word]:
+    """A label may have no space after it."""
+    if not at:
+        return chunks
     return [
-        Token(
-            text,
-            number,
-            (start, stop),
-            index,
-            note=_is_note(lines[number], marks[number], start, stop, text),
-            final=not following
-            or (
-                not text[-1].isalnum()
-                and _ends_sentence(text[-MAX_TOKEN_LENGTH:], following[:MAX_TOKEN_LENGTH], language)
-            ),
-        )
-        for text, following, (number, (start, stop, index)) in zip(
-            texts, [*texts[1:], ""], words, strict=False
-        )
+        part
+        for start, stop, index in chunks
+        for part in ([(start, at, index), (at, stop, index)] if start < at < stop else [(start, stop, index)])
     ]
 
 
@@ -142,15 +163,17 @@ def _segment(run: str, language: str) -> list[int]:
     return starts
 
 
-def _is_note(line: str, marks: bytes, start: int, stop: int, text: str) -> bool:
-    if not text[0].isalnum() and not any(map(str.isalnum, text)):
-        # Punctuation given as a token, or a rule such as "=====".
-        symbols = SPOKEN.findall(text)
-        if len(symbols) != 1:
-            return True
-    if marks.find(1, start, stop) < 0:
-        return False
-    return all(marks[match.start()] for match in SPOKEN.finditer(line, start, stop))
+def _is_punctuation(text: str) -> bool:
+    """Given as a token, or a rule such as "====="."""
+    return not any(map(str.isalnum, text)) and len(SPOKEN.findall(text)) != 1
+
+
+def _note_of(line: str, marks: array[int], start: int, stop: int) -> int:
+    """The note that holds all of a word's spoken characters, or 0."""
+    if not any(marks[start:stop]):
+        return 0
+    notes = [marks[match.start()] for match in SPOKEN.finditer(line, start, stop)] or marks[start:stop]
+    return notes[0] if all(notes) else 0
 
 
 def _ends_sentence(text: str, following: str, language: str) -> bool:

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 # Stands between the spoken words of one token ("nineteen oh six") in `Spelling.units`.
 BREAK = -1
 # Characters. Nothing longer is a word that could be read out.
 MAX_TOKEN_LENGTH = 1000
+
+# An aside (brackets, a heading) or a label is timed only if it is clearly heard. A sound ("[laughs]") is
+# never pronounced, a remark ("[door slams]") is a sound unless it is read out, and silence is never timed.
+Role = Literal["speech", "aside", "label", "remark", "sound", "silent"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,10 +22,20 @@ class Token:
     line: int
     offsets: tuple[int, int]
     index: int
-    # A speaker label, sound note or heading: timed only if it is clearly heard.
-    note: bool = False
+    role: Role = "speech"
     # A sentence ends after this token.
     final: bool = False
+    # It goes on with the note of the token before it: they are spoken or not as a whole.
+    joined: bool = False
+    # What is read out, where the text has markup in it.
+    said: str | None = None
+    # A sound, which the search does not see, comes next; or comes before it in its line.
+    before_sound: bool = False
+    after_sound: bool = False
+
+    @property
+    def note(self) -> bool:
+        return self.role != "speech"
 
 
 def words_by_line(tokens: Sequence[Token]) -> dict[int, range]:

@@ -59,11 +59,11 @@ def prepare(text: str) -> float:
 
     def work() -> None:
         from syncline.text.english import EnglishSpeller
-        from syncline.text.language import resolve_language
+        from syncline.text.language import likely_languages
         from syncline.text.split import split_tokens
         from syncline.text.world import WorldSpeller
 
-        language = resolve_language(None, lines)
+        language = likely_languages(None, lines)[0]
         (EnglishSpeller() if language == "en" else WorldSpeller(language)).spell(
             split_tokens(lines, language)
         )

@@ -29,7 +29,7 @@ class Clip:
 
 def read_manifest(manifest: Path) -> list[Clip]:
     """Clips with a word that has no known reading are left out."""
-    from syncline.text.language import resolve_language
+    from syncline.text.language import likely_languages
     from syncline.text.split import split_tokens
 
     clips = []
@@ -38,7 +38,7 @@ def read_manifest(manifest: Path) -> list[Clip]:
         if "phones" in row:
             clips.append(Clip(path, True, phones=tuple(map(tuple, row["phones"]))))
             continue
-        language = resolve_language(row.get("language"), [row["text"]])
+        language = likely_languages(row.get("language"), [row["text"]])[0]
         spelt = _speller(language).spell(split_tokens([row["text"]], language))
         if spelt and all(spelt):
             words = tuple(tuple(spelling.units for spelling in spellings) for spellings in spelt)

@@ -25,6 +25,7 @@ from syncline.options import Options, Refine, SpectralOptions
 from syncline.pipeline.algorithm import Pipeline, can_estimate
 from syncline.pipeline.assemble import assemble_lines, uncovered
 from syncline.pipeline.attempts import Attempt, Attempts, Models, letter_speller
+from syncline.pipeline.languages import heard_language
 from syncline.pipeline.profiles import PLAIN_CTC, SONG, SPEECH
 from syncline.pipeline.stages import Stages
 from syncline.pipeline.timings import Found
@@ -81,11 +82,16 @@ class Aligner:
             with open_recording(audio, sample_rate=sample_rate, track=options.track) as recording:
                 prepared = prepare(text, language or options.language, options.encoding, options.lyrics)
                 notices += prepared.transcript.notices
-                if options.dictionary and prepared.language != "en":
-                    message = f"The dictionary is for English, and this text is {prepared.language}."
-                    notices.append(Notice("unused_dictionary", message))
                 profile = SONG if prepared.transcript.lyrics else SPEECH
                 with closing(Stages(recording, profile, options, progress)) as stages:
+                    if prepared.rivals and options.model != "envelope":
+                        languages = prepared.language, *prepared.rivals
+                        prepared = prepared._replace(
+                            language=heard_language(stages, prepared.tokens, languages)
+                        )
+                    if options.dictionary and prepared.language != "en":
+                        message = f"The dictionary is for English, and this text is {prepared.language}."
+                        notices.append(Notice("unused_dictionary", message))
                     pipeline, found, cues = self._time(options.model, prepared, stages, notices)
                 alignment = _alignment(prepared, pipeline, found, cues, recording.duration)
         except SynclineError as error:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from syncline.errors import AlignmentError, InputError
 from syncline.result import Span
-from syncline.text.language import chosen_language, resolve_language
+from syncline.text.language import chosen_language, likely_languages
 from syncline.text.speller import Speller
 from syncline.text.split import split_tokens
 from syncline.text.structure import with_structure
@@ -25,6 +25,8 @@ class Prepared(NamedTuple):
     transcript: Transcript
     language: str
     tokens: list[Token]
+    # Other languages that the text may be in.
+    rivals: tuple[str, ...] = ()
 
 
 def prepare(text: Text, language: str | None, encoding: str | None = None, lyrics: bool = False) -> Prepared:
@@ -33,11 +35,11 @@ def prepare(text: Text, language: str | None, encoding: str | None = None, lyric
     transcript = with_structure(replace(transcript, lyrics=transcript.lyrics or lyrics))
     texts, silent = [line.text for line in transcript.lines], [line.silent for line in transcript.lines]
     spoken = [line.text[line.silent :] for line in transcript.lines]
-    language = resolve_language(language, spoken, transcript.language)
+    language, *rivals = likely_languages(language, spoken, transcript.language)
     tokens = split_tokens(texts, language, tokenized=transcript.tokenized, lenient=is_cued, silent=silent)
     if all(token.role == "silent" for token in tokens):
         raise nothing_to_align()
-    return Prepared(transcript, language, tokens)
+    return Prepared(transcript, language, tokens, tuple(rivals))
 
 
 def _as_transcript(text: Text, encoding: str | None, language: str | None) -> Transcript:

@@ -10,6 +10,8 @@ Status = Literal["aligned", "estimated", "unspoken"]
 
 # Below this confidence a word is worth checking by ear.
 DOUBTFUL = 0.5
+# Below this it is probably not what was said, or a word is missing beside it.
+SUSPECT = 0.1
 # Other programs round what they save, so stored times may disagree by this many seconds.
 ROUNDING = 0.001
 # The phone of a laugh, a noise or a word that cannot be spelt, as Montreal Forced Aligner names it.
@@ -55,6 +57,11 @@ class Word:
     note: bool = False
     phones: tuple[Sound, ...] = ()
     chars: tuple[Sound, ...] = ()
+
+    @property
+    def is_sound(self) -> bool:
+        """A tag such as "[laughter]" that was heard."""
+        return self.note and [phone.text for phone in self.phones] == [UNKNOWN_SOUND]
 
 
 @dataclass(frozen=True, slots=True)

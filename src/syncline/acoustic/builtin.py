@@ -71,6 +71,7 @@ WORLD = Output(inventory.WORLD, ENGLISH.columns.stop)
 HEADS = (ENGLISH, WORLD)
 
 
+@cache
 def builtin_model(output: Output) -> Model:
     return output.model("builtin", run_builtin, window_frames=4000, context_frames=100)
 

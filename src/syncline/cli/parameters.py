@@ -74,6 +74,7 @@ cue_options = group_of(
     ("--min-duration", float, "SECONDS", "Subtitles: the shortest cue, where the speech allows."),
     ("--max-duration", float, "SECONDS", "Subtitles: the longest cue."),
     ("--word-times/--no-word-times", bool, None, "Write each word's time in WebVTT, LRC, ASS and TTML."),
+    ("--speaker-names", bool, None, "Subtitles: show the speaker's name at each change of speaker."),
 )
 
 

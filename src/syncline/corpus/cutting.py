@@ -125,7 +125,8 @@ def _pieces(alignment: Alignment, options: CutOptions) -> tuple[list[list[Piece]
         for word in line.words:
             final = any((number, offset) in finals for offset in range(*word.offsets))
             if word.start is not None:
-                pieces.append(Piece(word, number, sentence, final, flawed=word.status == "estimated"))
+                flawed = word.status == "estimated" or word.is_sound
+                pieces.append(Piece(word, number, sentence, final, flawed=flawed))
             elif not word.note:
                 broken.add(number if options.by == "line" else sentence)
                 if pieces:

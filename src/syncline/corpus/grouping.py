@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from syncline.errors import InputError
 from syncline.options import SpectralOptions
-from syncline.result import Word
+from syncline.result import SUSPECT, Word
 
 Unit = Literal["word", "line", "sentence", "utterance"]
 
@@ -31,9 +31,9 @@ class CutOptions:
     # Seconds. None is no limit, except for utterances.
     min_duration: float | None = None
     max_duration: float | None = None
-    # No clip holds a word below this.
-    min_confidence: float = 0.0
-    # Keep clips that hold a gap, another speaker's words, or an unspoken or estimated word.
+    # No clip holds a word below this. None leaves out those that are probably wrong, unless flaws are kept.
+    min_confidence: float | None = None
+    # Keep clips that hold a gap, another speaker's words, a sound, or an unspoken or estimated word.
     keep_flawed: bool = False
     spectral: SpectralOptions = field(default_factory=SpectralOptions)
 
@@ -46,8 +46,12 @@ class CutOptions:
                 "bad_option",
                 f"Clips cannot last from {shortest:g} to {longest:g} s: give both limits, in order.",
             )
-        if not 0 <= self.min_confidence <= 1:
+        if not 0 <= self.least_confidence <= 1:
             raise InputError("bad_option", "The least confidence must be from 0 to 1.")
+
+    @property
+    def least_confidence(self) -> float:
+        return SUSPECT * (not self.keep_flawed) if self.min_confidence is None else self.min_confidence
 
     @property
     def durations(self) -> tuple[float, float]:
@@ -83,7 +87,7 @@ def group(pieces: Sequence[Piece], broken: set[int], options: CutOptions, rate: 
     shortest, longest = (seconds * rate for seconds in options.durations)
 
     def usable(piece: Piece) -> bool:
-        return piece.word.confidence >= options.min_confidence and (options.keep_flawed or not piece.flawed)
+        return piece.word.confidence >= options.least_confidence and (options.keep_flawed or not piece.flawed)
 
     def unit(piece: Piece) -> int:
         return piece.line if options.by == "line" else piece.sentence

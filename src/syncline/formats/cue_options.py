@@ -20,6 +20,7 @@ class CueOptions:
     max_duration: float = 7.0
     # None writes them, except into a re-timed subtitle file that had none.
     word_times: bool | None = None
+    speaker_names: bool = False
 
     def __post_init__(self) -> None:
         if self.layout not in get_args(Layout):

@@ -129,7 +129,10 @@ def write(alignment: Alignment, target: Target) -> Output:
     end = max(round(alignment.duration, 6), 1e-3)
     voices = _voices(alignment.lines) or {"": []}
     words = alignment.words
-    has_phones, has_chars = any(word.phones for word in words), any(word.chars for word in words)
+    has_phones, has_chars = (
+        any(word.phones and not word.is_sound for word in words),
+        any(word.chars for word in words),
+    )
     tiers = []
     for speaker, said in voices.items():
         layers: dict[str, Iterable[Word | Sound]] = {"words": said}

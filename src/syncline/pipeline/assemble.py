@@ -82,7 +82,7 @@ def _word(token: Token, timing: Timing | None, duration: float, chars: bool) -> 
     if chars and not timing.estimated:
         characters = time_characters(token.text, timing.letters or timing.phones)
     return Word(
-        token.text, timing.start, timing.end, round(timing.confidence, 6),
+        token.text, timing.start, timing.end, round(timing.confidence * timing.plausibility, 6),
         "estimated" if timing.estimated else "aligned",
         token.offsets, token.index, timing.spoken, timing.score, timing.raw, timing.refined, timing.guessed,
         token.note, timing.phones, characters,

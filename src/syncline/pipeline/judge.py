@@ -73,7 +73,11 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
     evidence = sum(timing.units * (timing.support - profile.neutral) for timing in known if timing)
     seconds = found.passage.seconds
     choices = min(len(known), 5 * seconds) * min(seconds, 30 + 3 * len(known))
-    if evidence > profile.by_chance * max(0, choices**0.5 - profile.few_choices):
+    share = fmean(map(bool, known))
+    needed = (
+        profile.by_chance * choices**0.5 + profile.if_none_timed * (1 - share) + profile.if_all_timed * share
+    )
+    if evidence > max(needed, -0.1 * len(known)):
         return True
     trusted, run = [bool(timing and timing.trusted) for timing in known], profile.matching_run
     return any(sum(trusted[first : first + run]) >= 0.85 * run for first in range(0, len(trusted), 5))

@@ -86,7 +86,12 @@ def with_finer_edges(rough: Found, fine: Timings, margin: float) -> Found:
             if new.end < earliest_end and not new.trusted:
                 new = new.moved(new.start, earliest_end)
             timings[word] = old.moved(
-                new.start, new.end, phones=new.phones, guessed=new.guessed, second_opinion=new.confidence
+                new.start,
+                new.end,
+                phones=new.phones,
+                guessed=new.guessed,
+                second_opinion=new.confidence,
+                plausibility=new.plausibility,
             )
     # Words that stayed where they were may now be overlapped by words that moved.
     if not all(fine) and any(left.end > right.start for left, right in pairwise(filter(None, timings))):

@@ -58,10 +58,12 @@ class Profile:
     # A line leaves its cue only for a place of this confidence, and higher by this much.
     unsure: float = 0.6
     clearly_better: float = 0.2
-    # A word speaks for its text above this confidence; and what chance gives, beyond a short clip's choices.
+    # A word speaks for its text above this confidence; and what the words must reach: for the
+    # choices that chance has, and on top by the share of them that is timed.
     neutral: float = 0.4
     by_chance: float = 0.28
-    few_choices: float = 5.7
+    if_none_timed: float = 3.0
+    if_all_timed: float = -1.6
     # A run of this many words, most of them confident, shows a match however much else there is.
     matching_run: int = 30
     # So may this share of a sample's speech.
@@ -101,6 +103,7 @@ _SOUNDS = Costs(
     filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80, gap_noted=15,
     pause=2.0, pause_frame=0.005, sentence_frame=0.04, aside=2.0, label=4.0, misfit_scale=0.5,
     masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15, masked_silence=0.7,
+    usual_pace=True,
 )  # fmt: skip
 SPEECH = Profile(
     english=_SOUNDS,

@@ -33,9 +33,8 @@ def with_sounds(
 ) -> Timings:
     timings, words_of = list(found.timings), words_by_line(tokens)
     speech = [gap for gap in found.gaps if gap.end - gap.start > _SPEECH]
-    words = sorted(
-        (each.start, each.end) for each in [*speech, *(t for t in timings if t and not t.estimated)]
-    )
+    speech += [Span(each.start, each.end) for each in timings if each and not each.estimated]
+    words = sorted((each.start, each.end) for each in speech)
     reached = list(accumulate((end for _, end in words), max))
     for lines in tiers_of(transcript):
         order = [word for line in lines for word in words_of.get(line, ())]

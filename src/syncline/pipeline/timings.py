@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from syncline.acoustic.model import Model
 from syncline.locate.passages import Passage
+from syncline.pipeline import misreading
 from syncline.result import DOUBTFUL, Sound, Span
 from syncline.search.costs import Costs
 from syncline.search.segments import run_edges
@@ -44,6 +45,8 @@ class Timing(NamedTuple):
     units: int = 1
     # The confidence of the built-in model, where it refined another model's word.
     second_opinion: float = 0.0
+    # Near 0 where it shows signs of a misreading. That lowers what users are told, and moves no word.
+    plausibility: float = 1.0
 
     @property
     def confidence(self) -> float:
@@ -196,6 +199,10 @@ def read_timings(
     score = np.add.reduceat(probability[stops] - probability[firsts], word_edges[:-1])
     score /= np.add.reduceat(raw[stops] - raw[firsts], word_edges[:-1])
 
+    plausible = np.ones(len(word_first))
+    if costs.usual_pace and not topology.ctc:
+        plausible = misreading.plausibility(model, trace, labels, -fit)
+
     raw_times = ((start + raw) / rate).round(9).tolist()
     times = raw_times if edges is None else ((start + edges) / rate).round(4).tolist()
     units = (
@@ -204,7 +211,7 @@ def read_timings(
         else []
     )
     columns = (segments.word[word_first], segments.reading[word_first], word_first, word_stop)
-    measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score.round(6))
+    measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score.round(6), plausible)
     for word, reading, first, stop, a, b, *fits in zip(
         *(c.tolist() for c in columns + measures), strict=True
     ):
@@ -221,6 +228,7 @@ def read_timings(
         timings[word] = Timing(
             times[first], times[stop], span, fits[0], fits[1], fits[2], spelling.spoken, spelling.guessed,
             False, edges is not None, sounds * model.phonetic, sounds * (not model.phonetic), b - a,
+            0.0, fits[3],
         )  # fmt: skip
     return timings, gaps
 

@@ -45,6 +45,8 @@ class Costs:
     unexplained: float = 0.5
     # Turns the mean misfit of a frame into a confidence that means the same with every model.
     misfit_scale: float = 1.0
+    # Sounds last about as long as usual, so one that does not is a sign of a wrong text.
+    usual_pace: bool = False
     # Where noise hides the speech: what each unit left out costs on top, and how much dearer the rest is.
     masked_skip: float = 0.0
     masked_factor: float = 1.0

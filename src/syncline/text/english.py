@@ -36,6 +36,17 @@ _PREFIXES = {
 }
 _BRITISH = {"our": "or", "ise": "ize", "isi": "izi", "isa": "iza", "yse": "yze", "tre": "ter", "ae": "e"}
 _BRITISH_SPELLING = re.compile(f"(?<=..)(?:{'|'.join(_BRITISH)})")
+# Fillers and slurred words, as they are said in talk. They come after CMUdict's readings.
+_IN_TALK = {
+    word: [tuple(phones.split()) for phones in readings.split(",")]
+    for words, readings in {
+        "uh uhh er": "AH1,AH0,AA1,EH1", "um umm uhm erm": "AH1 M,AH0 M,EH1 M", "mm mmm": "M",
+        "hm hmm hmmm": "HH M,M", "mhm mm-hmm mm-hm mmhmm": "M HH M,M", "yeah": "Y EH1 AH0",
+        "kinda": "K AY1 N D AH0,K AY1 N AH0", "your you're": "Y ER0", "you": "Y AH0", "and": "AH0 N",
+        "because": "K AH1 Z", "don't": "D OW1 N", "just": "JH IH0 S", "probably": "P R AA1 B L IY0",
+    }.items()
+    for word in words.split()
+}  # fmt: skip
 # Shorter dictionary words turn up inside too many others by chance.
 _SHORTEST_PART = 4
 _LONGEST_COMPOUND = 30
@@ -51,7 +62,7 @@ class EnglishSpeller(Speller):
     def spell_word(self, word: str) -> Spellings:
         word = lower(word, "en")
         if word.isascii() or word in self._own:
-            return pronounce(word, self._look_up if self._own else lexicon.look_up)
+            return pronounce(word, self._look_up)
         runs = script_runs(word)
         latin = "".join(join(romanize(run, script, "en")) for script, run in runs)
         found = pronounce(latin.translate(_FOLDED), self._look_up)
@@ -77,13 +88,15 @@ class EnglishSpeller(Speller):
             [],
         )
         # CMUdict lists some hyphenated and clipped words: "x-ray", "'cause", "goin'".
-        listed = lexicon.look_up(bare) if "-" in bare or bare.strip("'") != bare else []
+        listed = (
+            _IN_TALK.get(bare, []) + lexicon.look_up(bare) if "-" in bare or bare.strip("'") != bare else []
+        )
         if not listed and bare.endswith("in'") and not bare.startswith("'"):
             listed = [(*phones[:-1], "N") for phones in lexicon.look_up(f"{bare[:-1]}g")]
         return _spellings(own + listed)
 
     def _look_up(self, word: str) -> list[Phones]:
-        return self._own.get(word, []) + lexicon.look_up(word)
+        return self._own.get(word, []) + lexicon.look_up(word) + _IN_TALK.get(word, [])
 
 
 def pronounce(word: str, look_up: LookUp = lexicon.look_up) -> Spellings:

@@ -80,16 +80,18 @@ _HEAD_START = 4.0
 # What a word outside the dictionary counts for, where a common English word counts 1.
 _UNKNOWN = -0.7
 _DICTIONARY_WEIGHT = 30.0
+# A text of so few words leaves the audio to choose among languages this many nats apart.
+_FEW_WORDS, _CLOSE = 15, 6.0
 _SAMPLE_PIECES, _PIECE_LENGTH = 40, 150
 
 
-def resolve_language(given: str | None, lines: Sequence[str], stated: str | None = None) -> str:
-    """The language that the user gave, or else that the file states, or else that the text seems to be in."""
+def likely_languages(given: str | None, lines: Sequence[str], stated: str | None = None) -> tuple[str, ...]:
+    """The one that the user gave or the file states, or else those that the text may be in, best first."""
     if code := chosen_language(given):
-        return code
+        return (code,)
     with suppress(InputError):
         if stated and (code := chosen_language(_NAMES.get(stated.lower(), stated))):
-            return code
+            return (code,)
     return _detect(_sample(lines))
 
 
@@ -123,7 +125,7 @@ def _sample(lines: Sequence[str]) -> str:
     return clean(spoken if WORD.search(spoken) else text)
 
 
-def _detect(text: str) -> str:
+def _detect(text: str) -> tuple[str, ...]:
     words = WORD.findall(text)
     letters = Counter(map(script_of, "".join(words)))
     # One of these characters says as much as several letters.
@@ -135,14 +137,21 @@ def _detect(text: str) -> str:
     weights["latin"] //= 2
     script = weights.most_common(1)[0][0] if weights.total() else "latin"
     if script == "han":
-        return "ja" if letters["kana"] * 20 > letters["han"] or _is_japanese(text) else "zh"
+        return ("ja" if letters["kana"] * 20 > letters["han"] or _is_japanese(text) else "zh",)
     if script in _SCRIPT_LANGUAGES:
-        return _SCRIPT_LANGUAGES[script]
+        return (_SCRIPT_LANGUAGES[script],)
     words = [word for word in words if script_of(word[0]) == script]
     if script != "latin":
-        return _classify(words, 0.0) if script in _SHARED_SCRIPTS else "und"
+        return _classify(words, 0.0)[:1] if script in _SHARED_SCRIPTS else ("und",)
     evidence = _english_evidence(words)
-    return "en" if evidence >= 0.5 else _classify(words, evidence)
+    if evidence >= 0.5:
+        return ("en",)
+    ranked = _classify(words, evidence)
+    # A few names and loans can look like any language.
+    is_open = (
+        len(set(words)) <= _FEW_WORDS and (evidence > -0.35 or len(ranked) > 1) and "".join(words).isascii()
+    )
+    return tuple(dict.fromkeys((*ranked, "en"))) if is_open else ranked[:1]
 
 
 def _is_japanese(text: str) -> bool:
@@ -193,7 +202,8 @@ def _is_inflected(word: str) -> bool:
     return any(look_up(form) for form in (f"{stem}ing", f"{word}ly", f"{word}{word[-1]}ing", f"{word}ness"))
 
 
-def _classify(words: list[str], english_evidence: float) -> str:
+def _classify(words: list[str], english_evidence: float) -> tuple[str, ...]:
+    """The likeliest language, and those close behind it."""
     import py3langid
 
     scores = dict(py3langid.rank(f" {' '.join(words)} "))
@@ -201,4 +211,6 @@ def _classify(words: list[str], english_evidence: float) -> str:
     for code in scores:
         scores[code] += _HEAD_START * (code in _WIDELY_USED)
     scores["en"] += _DICTIONARY_WEIGHT * english_evidence
-    return normalise_code(max(scores, key=scores.__getitem__))
+    best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
+    close = [code for code in others if code in _WIDELY_USED and scores[code] > scores[best] - _CLOSE]
+    return tuple(map(normalise_code, (best, *close[:3])))

@@ -76,7 +76,7 @@ class Speller(ABC):
         if not (full := self.spell_word(meant or (written if has_vowel else f"{written}at"))):
             return ()
         size = len(full[0].units) - 2 * (not (meant or has_vowel))
-        most = size if found["meant"] else min(size, len(written) + (meant is not None))
+        most = -(-size * 3 // 5) if found["meant"] else min(size, len(written) + (meant is not None))
         counts = range(most, 0 if found["meant"] else max(0, most - 3), -1)
         beginnings = [Spelling(full[0].units[:n], full[0].symbols[:n], None, full[0].guessed) for n in counts]
         # "pre- and post-war" are whole.

@@ -18,6 +18,7 @@ from syncline.formats.subtitles.pieces import (
     Piece,
     dense_share,
     flowing_pieces,
+    name_speakers,
     pieces_of,
     rate_breaks,
 )
@@ -51,15 +52,17 @@ def lay_out(alignment: Alignment, layout: str, options: CueOptions) -> list[list
 
     `layout` is "flow", "lines" (wrapped), "verses" (lines left as they are) or "words".
     """
+    by_line = [pieces_of(line, whole=layout != "flow") for line in alignment.lines]
+    if options.speaker_names:
+        name_speakers(by_line)
     if layout == "words":
-        lines = (pieces_of(line, whole=True) for line in alignment.lines)
-        return [[piece] for line in lines for piece in line if piece.word.start is not None]
+        return [[piece] for pieces in by_line for piece in pieces if piece.word.start is not None]
     sample = "".join(line.text[:200] for line in alignment.lines[:: len(alignment.lines) // 200 + 1])
     width = options.max_chars or (DENSE_ROW_CHARS if dense_share(sample) > 0.4 else ROW_CHARS)
     if layout == "flow":
-        groups = list(_cut(flowing_pieces(alignment.lines, alignment.language), width, options))
+        groups = list(_cut(flowing_pieces(alignment.lines, by_line, alignment.language), width, options))
     else:
-        groups = [pieces for line in alignment.lines if (pieces := pieces_of(line, whole=True))]
+        groups = list(filter(None, by_line))
         if layout == "verses":
             return groups
         for group in groups:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from syncline.result import Line, Word
+from syncline.text.markdown import markup_in, without
 
 # The cost of a break after a piece. Only their ratios, and those to the costs in layout.py, matter.
 SENTENCE = 0.0
@@ -16,7 +17,7 @@ BEFORE_CLAUSE = 3.0
 PLAIN = 5.0
 BOUND = 9.0
 
-# This many unspoken words in a row stay in a spoken line: a label, a slip, a swallowed "the".
+# This many unspoken words in a row stay in a spoken line: a slip, a swallowed "the".
 KEPT_UNSPOKEN = 3
 
 _DENSE = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]")
@@ -65,19 +66,23 @@ def _one_row(text: str) -> str:
 
 def pieces_of(line: Line, *, whole: bool) -> list[Piece]:
     """A line's pieces; none if it was not spoken. Unless `whole`, long unspoken runs are left out."""
-    words = line.words
-    if all(word.start is None for word in words):
+    if all(word.start is None for word in line.words):
         return []
-    edges = [0, *(word.offsets[0] for word in words[1:]), len(line.text)]
-    written = [line.text[first:last] for first, last in pairwise(edges)]
+    edges, markup = [0, *(word.offsets[0] for word in line.words[1:]), len(line.text)], markup_in(line.text)
+    pairs = [
+        (word, without(line.text, *span, markup))
+        for word, span in zip(line.words, pairwise(edges), strict=True)
+        if word.start is not None or not word.note
+    ]
+    words, written = [word for word, _ in pairs], [text for _, text in pairs]
     pieces: list[Piece] = []
     apart = False
     for timed, group in groupby(range(len(words)), lambda index: words[index].start is not None):
         run = list(group)
-        if not (timed or whole) and sum(not words[index].note for index in run) > KEPT_UNSPOKEN:
+        if not (timed or whole) and len(run) > KEPT_UNSPOKEN:
             apart = True
             continue
-        # Unspoken words that open a line or a sentence, such as a speaker's label, go with what follows.
+        # Unspoken words that open a line or a sentence go with what follows.
         leads = run[-1] + 1 < len(words) and (not pieces or bool(_CLAUSE_END.search(pieces[-1].text)))
         edge = 0.0 if timed else (words[run[-1] + 1].start or 0.0) if leads else pieces[-1].end
         for index in run:
@@ -87,24 +92,32 @@ def pieces_of(line: Line, *, whole: bool) -> list[Piece]:
             if not (timed or leads):
                 pieces[-1].cost = BOUND
             cost = BOUND if leads and not timed else PLAIN
-            pieces.append(
-                Piece(_one_row(written[index].strip()), space, word, start, end, line.speaker, cost, apart)
-            )
+            text = _one_row(written[index].strip()) or word.text
+            pieces.append(Piece(text, space, word, start, end, line.speaker, cost, apart))
             apart = False
     return pieces
 
 
-def flowing_pieces(lines: Sequence[Line], language: str | None) -> list[Piece]:
+def name_speakers(lines: Sequence[list[Piece]]) -> None:
+    """Put the name before each turn's first word."""
+    speaker = None
+    for first in (pieces[0] for pieces in lines if pieces):
+        if first.speaker and first.speaker != speaker:
+            first.text = f"{' '.join(first.speaker.split())}: {first.text}"
+        speaker = first.speaker
+
+
+def flowing_pieces(
+    lines: Sequence[Line], by_line: Sequence[list[Piece]], language: str | None
+) -> list[Piece]:
     """All lines as one text. A line end counts as a sentence end unless the text was only wrapped there."""
     pieces: list[Piece] = []
     ends = []
-    for line, deliberate in zip(lines, _deliberate_ends(lines), strict=True):
-        new = pieces_of(line, whole=False)
+    for line, new, deliberate in zip(lines, by_line, _deliberate_ends(lines), strict=True):
         if new and pieces:
             before, first = pieces[-1], new[0]
             first.space = "" if _DENSE.match(before.text[-1:]) and _DENSE.match(first.text) else " "
-            labelled = first.word.note and first.word.start is None
-            first.apart |= labelled or first.speaker != before.speaker or first.start < before.start
+            first.apart |= first.speaker != before.speaker or first.start < before.start
         pieces += new
         if pieces and (deliberate or not new or new[-1].word is not line.words[-1]):
             ends.append(len(pieces) - 1)

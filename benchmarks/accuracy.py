@@ -33,6 +33,7 @@ from benchmarks.measures import (
     lies_in,
 )
 from benchmarks.systems import PEERS, Peer, Syncline, System
+from syncline.corpus import segments
 from syncline.corpus.evaluation import Errors, Evaluation, compare
 from syncline.corpus.intervals import Interval, intervals_of
 from syncline.errors import SynclineWarning
@@ -127,18 +128,45 @@ def speech(name: str, run: Run) -> Rows:
     yield from _error_rows(phones, lambda each: f"phones: {_boundary_figures(each)}")
 
 
-def swapped(run: Run) -> Rows:
-    """One word of each line gives way to another from the set, within a letter of its length."""
-    everything = read_set(run.arguments.data, "speech-clean")
-    vocabulary = sorted({word for item in everything for word in item.text.read_text().split()})
-    items, positions = [], []
-    for item in run.items("speech-clean"):
-        random, words = _random(item), item.text.read_text().split()
-        position = int(random.integers(len(words)))
-        old = words[position]
-        words[position] = random.choice(
-            [new for new in vocabulary if abs(len(new) - len(old)) <= 1 and new != old]
+def _misread(item: Item, vocabulary: Sequence[str] | None) -> tuple[list[str], int]:
+    """One word gives way to another within a letter of its length, or with no vocabulary is removed."""
+    random, words = _random(item), item.text.read_text().split()
+    position = int(random.integers(len(words)))
+    old = words.pop(position)
+    if vocabulary:
+        words.insert(
+            position,
+            random.choice([new for new in vocabulary if abs(len(new) - len(old)) <= 1 and new != old]),
         )
+    return words, position
+
+
+def _vocabulary(run: Run) -> list[str]:
+    return sorted(
+        {
+            word
+            for item in read_set(run.arguments.data, "speech-clean")
+            for word in item.text.read_text().split()
+        }
+    )
+
+
+def clips(run: Run) -> Rows:
+    """How many sentences `cut` keeps: as they are, with a word replaced, and with one removed."""
+    items = run.items("speech-clean")
+    for name, vocabulary in (("untouched", None), ("replaced", _vocabulary(run)), ("removed", None)):
+        changed = [run.with_text(item, ".txt", " ".join(_misread(item, vocabulary)[0])) for item in items]
+        with redirect_stderr(io.StringIO()):
+            results = run.align(items if name == "untouched" else changed)
+        kept = [bool(result.lines and list(segments(result))) for _, result in results]
+        yield None, f"{name}: kept {fmean(kept):.1%} ({sum(kept)}/{len(kept)})"
+
+
+def swapped(run: Run) -> Rows:
+    """How well confidence tells a replaced word from the others."""
+    vocabulary, items, positions = _vocabulary(run), [], []
+    for item in run.items("speech-clean"):
+        words, position = _misread(item, vocabulary)
         items.append(run.with_text(item, ".txt", " ".join(words)))
         positions.append(position)
     right, wrong = [], []
@@ -290,6 +318,7 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "speech-clean": partial(speech, "speech-clean"),
     "speech-noisy": partial(speech, "speech-noisy"),
     "swapped": swapped,
+    "clips": clips,
     "languages": languages,
     "mismatch": mismatch,
     "talk-room": partial(turns, "talk-room"),
@@ -309,7 +338,7 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "agreement": agreement,
 }
 # The peers read plain text alone.
-NOT_FOR_PEERS = ("songs-en-cued", "songs-other-cued", "late-srt", "agreement")
+NOT_FOR_PEERS = ("clips", "songs-en-cued", "songs-other-cued", "late-srt", "agreement")
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, object]:

@@ -41,8 +41,8 @@ def _lines(data: Path, name: str, every: int = 1) -> dict[str, float]:
     return {figure: 100 * fmean(found) for figure, found in verdicts.items() if found}
 
 
-def _turns(data: Path, name: str, every: int = 1) -> dict[str, float]:
-    items = read_set(data, name)[::every]
+def _turns(data: Path, name: str) -> dict[str, float]:
+    items = read_set(data, name)
     pairs = zip(items, Syncline().align(items), strict=True)
     verdicts = [each for item, result in pairs for each in judge_turns(result, item.reference("lines"))]
     return {"placed": 100 * fmean(verdicts)}
@@ -53,6 +53,7 @@ MEASURES: dict[str, Callable[[Path], dict[str, float]]] = {
     "speech-noisy": lambda data: {"ms": 1000 * _words(data, "speech-noisy").mean_error},
     "languages": lambda data: _lines(data, "languages", 3),
     "mismatch": lambda data: _lines(data, "mismatch"),
+    "talk-room": lambda data: _turns(data, "talk-room"),
     "films": lambda data: _turns(data, "films"),
     "songs-en": lambda data: {"onsets": 100 * _words(data, "songs-en", 3, lyrics=True).onset_accuracy()},
 }
@@ -63,6 +64,7 @@ LIMITS = {
     "speech-noisy": {"ms": 22},
     "languages": {"placed": 99.5},
     "mismatch": {"placed": 99.5, "flagged": 99, "gaps found": 100, "gaps real": 90},
+    "talk-room": {"placed": 88},
     "films": {"placed": 99.6},
     "songs-en": {"onsets": 96},
 }

@@ -18,6 +18,7 @@ EDGE_WEIGHTS = np.array([0.47, 0.41, 0.67, 0.78, -6.5])
 WORD_WEIGHTS = np.array([3.0, 0.36, 0.91, 0.38, -0.99, 0.25, -7.1])
 # In frames: the ends of a pause that count, the rest being breath; and a pause that draws out a sound.
 _NEAR, _PAUSE = 40, 15
+_LEAST = 0.08
 
 Floats = NDArray[np.float64]
 
@@ -28,10 +29,13 @@ def plausibility(
     """For each timed word, from 0 to 1. `labels` and `misfit` are the path's, for each frame."""
     at_edges, of_words = signs(model, trace, labels, misfit)
     edges = at_edges @ EDGE_WEIGHTS[:-1] + EDGE_WEIGHTS[-1]
-    edges = np.maximum(edges[:-1], edges[1:])
-    odds = np.maximum(np.column_stack((of_words, edges)) @ WORD_WEIGHTS[:-1] + WORD_WEIGHTS[-1], edges)
-    # Steep, so that ordinary words keep their confidence.
-    return 1 / (1 + np.exp(np.minimum(3 * (odds - 1.1), 50)))
+    own = of_words @ WORD_WEIGHTS[:-2] + WORD_WEIGHTS[-1]
+    odds = own + WORD_WEIGHTS[-2] * np.maximum(edges[:-1], edges[1:])
+    # An edge is laid to the charge of the worse of its two words.
+    is_right_worse = np.concatenate(([True], own[1:] > own[:-1], [False]))
+    np.maximum.at(odds, np.arange(len(edges)) - ~is_right_worse, edges)
+    # Steep, so that ordinary words keep their confidence; a floor keeps the suspects in order.
+    return _LEAST + (1 - _LEAST) / (1 + np.exp(np.minimum(3 * (odds - 0.9), 50)))
 
 
 def signs(

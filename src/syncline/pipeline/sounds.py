@@ -33,7 +33,7 @@ def with_sounds(
 ) -> Timings:
     timings, words_of = list(found.timings), words_by_line(tokens)
     speech = [gap for gap in found.gaps if gap.end - gap.start > _SPEECH]
-    speech += [Span(each.start, each.end) for each in timings if each and not each.estimated]
+    speech += [Span(each.start, each.end) for each in timings if each]
     words = sorted((each.start, each.end) for each in speech)
     reached = list(accumulate((end for _, end in words), max))
     for lines in tiers_of(transcript):
@@ -48,11 +48,13 @@ def with_sounds(
             is_placed = (left or before is None) and (right or after is None) and not transcript.source
             if not (follows or leads or is_placed):
                 continue
-            room = Span(left.end if left else 0.0, right.start if right else inf)
+            earlier = [t.end for word in words_of[line] if word < tags[0][0] and (t := timings[word])]
+            later = [t.start for word in words_of[last_line] if word > tags[-1][-1] and (t := timings[word])]
+            room = Span(max([left.end if left else 0.0, *earlier]), min([right.start if right else inf, *later]))
             if not (left or before is None):
-                room = Span(max(0.0, room.end - 2 * _NEAR), room.end)
+                room = Span(max(room.start, room.end - 2 * _NEAR), room.end)
             if not (right or after is None):
-                room = Span(room.start, room.start + 2 * _NEAR)
+                room = Span(room.start, min(room.end, room.start + 2 * _NEAR))
             for limit in (transcript.lines[line].bounds, _loosely(cues[line], cues[last_line])):
                 room = overlap(room, limit) if limit else room
             room = Span(room.start, min(room.end, room.start + _LONGEST, recording.duration))

@@ -87,8 +87,14 @@ class Turns:
             is_wanted = (voice.is_dialogue and is_edge) or not all(timings[word] for word in spoken)
             is_absent = not any(timings[turn.start : turn.stop]) if run == turn else False
             most = profile.short_turn if is_absent and not voice.is_dialogue else profile.looked_words
-            if is_wanted and 0 < len(spoken) <= most:
+            if is_wanted and 0 < len(spoken) <= most and (voice.is_dialogue or not self._ends_a_cut(run)):
                 yield run
+
+    def _ends_a_cut(self, words: range) -> bool:
+        """Whether the text is also left out on the other side of its line's end."""
+        beside = (words.start - 1, words.stop)
+        inside = (word for word in beside if 0 <= word < len(self.timings))
+        return any(not (self.timings[word] or self._voice.tokens[word].note) for word in inside)
 
     def _without_stranded(self, firm: list[int]) -> list[int]:
         """A word or two beyond a pause may be another speaker's."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 _SIGNS = re.compile(r"[*_`~]|\]\(|^\s*[#>+-]")
-_LEADER = re.compile(r"\s*+(?:#{1,6}\s+(?!.*#\s*$)|>+\s*|[*+]\s+)")
+_LEADER = re.compile(r"\s*+(?:#{1,6}\s+(?!.*#\s*$)|>+\s+|[*+]\s+)")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3}|`|~~)(?=[^\s*_])(.{1,2000}?)(?<![\s*_])(\1)(?![\w*])")
 _LINK = re.compile(r"(\[)([^\[\]]{1,200})(\]\([^()\s]*[./#][^()\s]*\))")
 
@@ -21,8 +21,11 @@ def _spans(line: str) -> Iterator[tuple[int, int]]:
     if leader := _LEADER.match(line):
         yield leader.span()
     for pattern in (_EMPHASIS, _LINK):
-        for found in pattern.finditer(line):
+        found = pattern.search(line)
+        while found:
             yield from (found.span(1), found.span(3))
+            # One may lie inside another.
+            found = pattern.search(line, found.end(1))
 
 
 def without(line: str, start: int, stop: int, markup: frozenset[int]) -> str:

@@ -15,7 +15,7 @@ from syncline.text.notes import NAME, SECTION
 from syncline.text.screenplay import is_screenplay, read_screenplay
 from syncline.transcript import Transcript, TranscriptLine
 
-_CLOCK = r"(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,3})?(?!\d)"
+_CLOCK = r"(?:\d{1,2}:[0-5]?\d:[0-5]?\d|\d{1,3}:[0-5]\d)(?:[.,]\d{1,3})?(?!\d)"
 _STAMP = rf"[\[(<\#]?{_CLOCK}(?:\s*(?:-+>?|–)\s*{_CLOCK})?(?:-\d\#|[\])>\#])?"
 _BETWEEN = r"[-–—>*_\#|•·\s]{0,12}"
 _HEAD = rf"""{_BETWEEN} (?P<stamp>{_STAMP})?+ (?P<stamped>{_BETWEEN})
@@ -50,6 +50,10 @@ class _Head(NamedTuple):
     @property
     def key(self) -> str:
         return (self.name or "").casefold()
+
+    @property
+    def is_time(self) -> bool:
+        return bool(self.times) and self.is_alone and not self.name
 
 
 def with_structure(transcript: Transcript) -> Transcript:
@@ -123,41 +127,42 @@ def _speakers(lines: Sequence[TranscriptLine], heads: Sequence[_Head]) -> dict[s
     """The names that are surely labels, each as it is first written."""
     spellings: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    sure, doubtful, punctuated = set(), set(), set()
+    sure, punctuated, as_speech = set(), set(), set()
     for number, head in enumerate(heads):
         if not head.name or _READ_OUT.fullmatch(head.name) or (head.name.islower() and not head.has_colon):
             continue
-        following = number + 1 < len(lines) and not (heads[number + 1].times or heads[number + 1].has_colon)
         is_plain = bool(compiled(_PLAINLY_A_LABEL).fullmatch(head.name))
         if head.has_colon:
-            is_marked = (
-                is_plain or bool(head.stamp_end or head.times) or "*" in lines[number].text[: head.end]
-            )
-        elif not head.is_alone:
-            # "[Anna] Hello" and "[Music] Hello" look alike.
-            if not (is_plain and head.name[-1].isdigit()):
-                continue
-            is_marked = True
-        elif following and lines[number + 1].in_paragraph and (head.times or not lines[number].in_paragraph):
-            is_marked = bool(head.times) and not head.stamp_end or is_plain and head.name[-1].isdigit()
-        elif following and is_plain and head.name[-1].isdigit():
-            is_marked = True
+            punctuated.add(head.key)
+            is_sure = is_plain or bool(head.times) or "*" in lines[number].text[: head.end]
+        elif is_plain and head.name[-1].isdigit():
+            is_sure = True
+        elif head.is_alone and _heads_a_turn(lines, heads, number):
+            is_sure = bool(head.times) and not head.stamp_end
         else:
-            doubtful.add(head.key)
+            as_speech.add(head.key)
             continue
         spellings.setdefault(head.key, head.name)
         counts[head.key] += 1
-        sure |= {head.key} if is_marked else set()
-        punctuated |= {head.key} if head.has_colon else set()
-    recurring = [key for key, count in counts.items() if count > 1]
+        sure |= {head.key} if is_sure else set()
+    as_speech -= punctuated
+    recurring = {key for key, count in counts.items() if count > 1} - as_speech
     paragraphs = sum(not line.in_paragraph for line in lines)
     is_everywhere = 2 * counts.total() >= (paragraphs if paragraphs > 1 else len(lines))
-    if len(recurring) > 1 or len(sure) > 1 or (is_everywhere and punctuated.intersection(recurring)):
+    if len(recurring) > 1 or len(sure) > 1 or (is_everywhere and punctuated & recurring):
         # Someone may speak only once, but a wrapped line may also begin with "follows:".
-        sure |= {
-            key for key, name in spellings.items() if key in recurring or not name[0].islower()
-        } - doubtful
+        sure |= recurring | {key for key, name in spellings.items() if not name[0].islower()} - as_speech
     return {key: spellings[key] for key in sure}
+
+
+def _heads_a_turn(lines: Sequence[TranscriptLine], heads: Sequence[_Head], number: int) -> bool:
+    """Whether a name on a line of its own has a time beside it or opens a paragraph, and then has speech."""
+    before, after = (0 <= at < len(heads) and heads[at].is_time for at in (number - 1, number + 1))
+    speech = number + 1 + (after and not before)
+    if speech >= len(lines) or heads[speech].times or heads[speech].has_colon:
+        return False
+    opens = not lines[number].in_paragraph and lines[speech].in_paragraph
+    return opens or before or after or bool(heads[number].times)
 
 
 def _cues(lines: Sequence[TranscriptLine], heads: Sequence[_Head]) -> list[Span | None]:

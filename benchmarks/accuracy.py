@@ -30,7 +30,9 @@ from benchmarks.measures import (
     judge_gaps,
     judge_lines,
     judge_turns,
+    letter_errors,
     lies_in,
+    phone_errors,
 )
 from benchmarks.systems import PEERS, Peer, Syncline, System
 from syncline.corpus import segments
@@ -42,6 +44,11 @@ from syncline.result import Alignment
 # A set yields (item name, figures) for each item, then (None, figures) for the whole.
 Rows = Iterator[tuple[str | None, str]]
 Verdicts = dict[str, list[bool]]
+WIKIPRON = {
+    "ar": "ara_arab_broad", "de": "deu_latn_broad", "el": "ell_grek_broad", "es": "spa_latn_ca_broad",
+    "fr": "fra_latn_broad", "hi": "hin_deva_broad", "ja": "jpn_hira_narrow", "ru": "rus_cyrl_narrow",
+    "th": "tha_thai_broad", "tr": "tur_latn_broad", "zh-CN": "zho_hani_broad",
+}  # fmt: skip
 
 
 @dataclass
@@ -184,6 +191,34 @@ def swapped(run: Run) -> Rows:
         )
 
 
+def ipa_phones(run: Run) -> Rows:
+    """Phone starts and word ends, given each language's code and dictionary."""
+    errors = {}
+    for item in run.items("phones-ipa"):
+        options = {**_options(run.arguments), "language": item.name, "dictionary": item.beside("dict")}
+        [result] = Syncline(**options).align([item])
+        errors[item.name] = phone_errors(result, item.reference("words"), item.reference("phones"))
+    for name, values in [*errors.items(), (None, np.concatenate(list(errors.values())))]:
+        timed = values[np.isfinite(values)] if np.isfinite(values).any() else values
+        figures = f"mean {1000 * timed.mean():.1f} ms, median {1000 * np.median(values):.1f} ms"
+        yield (
+            name,
+            f"within 25 ms {np.mean(values <= 0.025):.1%}, {figures}, missed {len(values) - len(timed)}",
+        )
+
+
+def spellings(run: Run) -> Rows:
+    """Base letters of the phones heard in `languages` that differ from the nearest of Wiktionary's readings."""
+    rates = []
+    for item, result in run.align([item for item in run.items("languages") if item.name in WIKIPRON]):
+        path = run.arguments.wikipron / f"{WIKIPRON[item.name]}.tsv"
+        if path.exists() and path.stat().st_size:
+            rate, count = letter_errors(result, path)
+            rates.append(rate)
+            yield item.name, f"{rate:.1%} in {count} words"
+    yield None, f"{fmean(rates):.1%} of base letters differ, over {len(rates)} languages"
+
+
 def _in_own_clip(results: Iterable[tuple[Item, Alignment]]) -> Rows:
     return _share_rows(
         {
@@ -319,6 +354,8 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "speech-noisy": partial(speech, "speech-noisy"),
     "swapped": swapped,
     "clips": clips,
+    "phones-ipa": ipa_phones,
+    "spellings": spellings,
     "languages": languages,
     "mismatch": mismatch,
     "talk-room": partial(turns, "talk-room"),
@@ -338,7 +375,15 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "agreement": agreement,
 }
 # The peers read plain text alone.
-NOT_FOR_PEERS = ("clips", "songs-en-cued", "songs-other-cued", "late-srt", "agreement")
+NOT_FOR_PEERS = (
+    "clips",
+    "spellings",
+    "phones-ipa",
+    "songs-en-cued",
+    "songs-other-cued",
+    "late-srt",
+    "agreement",
+)
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, object]:
@@ -354,12 +399,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--options", type=json.loads, default={}, help="others, as JSON: '{\"skip\": false}'")
     parser.add_argument("--peer", choices=PEERS, help="measure this aligner instead")
     parser.add_argument("--peer-python", help="the interpreter that has the peers (see peers.py)")
+    parser.add_argument("--wikipron", type=Path, help="its data/scrape/tsv folder, for the set spellings")
     parser.add_argument("--item", action="append", help="only items whose name starts with this")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth item")
     parser.add_argument("--verbose", "-v", action="store_true", help="a row for each item too")
     arguments = parser.parse_args(argv)
     left_out = NOT_FOR_PEERS if arguments.peer else () if arguments.peer_python else ("agreement",)
-    names = arguments.set or [name for name in SETS if name not in left_out]
+    if not arguments.wikipron and "spellings" in (arguments.set or ()):
+        parser.error("spellings: needs --wikipron")
+    names = arguments.set or [name for name in SETS if name not in (*left_out, "spellings")]
     if refused := set(names) & set(left_out):
         parser.error(f"{', '.join(refused)}: {'not for peers' if arguments.peer else 'needs --peer-python'}")
     warnings.simplefilter("ignore", SynclineWarning)

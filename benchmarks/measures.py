@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from pathlib import Path
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from syncline.corpus.evaluation import comparable, match_labels
 from syncline.corpus.intervals import Interval
 from syncline.result import Alignment, Span, Word
+from syncline.text.characters import headword
 
 # TIMIT's labels that CMUdict spells otherwise. Its flap stands for T or D; a substitution still pairs them.
 _CMUDICT = {
@@ -41,6 +45,43 @@ def cmudict_phones(timit: Sequence[Interval]) -> list[Interval]:
             phones.append(replace(phone, text=_CMUDICT.get(phone.text, phone.text)))
         previous = phone.text
     return phones
+
+
+def phone_errors(result: Alignment, words: Sequence[Interval], phones: Sequence[Interval]) -> np.ndarray:
+    """Of each phone's start and each word's end. They are infinite where a word has other phones, or none."""
+    errors: list[float] = []
+    for number, word in enumerate(words):
+        wanted = [phone for phone in phones if lies_in(phone, word)]
+        found = result.lines[number].words[0].phones if result.lines else ()
+        if [phone.text for phone in found] == [phone.text for phone in wanted]:
+            errors += [
+                abs(ours.start - (theirs.start or 0)) for ours, theirs in zip(found, wanted, strict=True)
+            ]
+            errors.append(abs(found[-1].end - (wanted[-1].end or 0)))
+        else:
+            errors += [np.inf] * (len(wanted) + 1)
+    return np.array(errors)
+
+
+def letter_errors(result: Alignment, wikipron: Path) -> tuple[float, int]:
+    """The edit distance over the length, without diacritics, for the distinct words that both have."""
+
+    def base(ipa: str) -> str:
+        letters = unicodedata.normalize("NFD", ipa.replace("g", "ɡ"))
+        return "".join(char for char in letters if unicodedata.category(char) in ("Ll", "Lo"))
+
+    readings: dict[str, list[str]] = {}
+    for word, phones in (row.split("\t") for row in wikipron.read_text("utf-8").splitlines()):
+        readings.setdefault(word.lower(), []).append(base(phones))
+    heard = {
+        headword(w.text, result.language or ""): base("".join(p.text for p in w.phones)) for w in result.words
+    }
+    nearest = [
+        min((Levenshtein.distance(phones, each), len(each)) for each in readings[word])
+        for word, phones in heard.items()
+        if word in readings
+    ]
+    return sum(errors for errors, _ in nearest) / sum(length for _, length in nearest), len(nearest)
 
 
 def lies_in(word: Word | Interval, clip: Interval) -> bool:

@@ -25,6 +25,7 @@ from syncline.options import Options, Refine, SpectralOptions
 from syncline.pipeline.algorithm import Pipeline, can_estimate
 from syncline.pipeline.assemble import assemble_lines, uncovered
 from syncline.pipeline.attempts import Attempt, Attempts, Models, letter_speller
+from syncline.pipeline.channels import channels_of_lines, time_by_channel
 from syncline.pipeline.languages import heard_language
 from syncline.pipeline.profiles import PLAIN_CTC, SONG, SPEECH
 from syncline.pipeline.stages import Stages
@@ -79,21 +80,17 @@ class Aligner:
         """
         options, notices = self.options, list[Notice]()
         try:
-            with open_recording(audio, sample_rate=sample_rate, track=options.track) as recording:
+            with open_recording(
+                audio, sample_rate=sample_rate, track=options.track, channel=options.channel
+            ) as recording:
                 prepared = prepare(text, language or options.language, options.encoding, options.lyrics)
                 notices += prepared.transcript.notices
                 profile = SONG if prepared.transcript.lyrics else SPEECH
                 with closing(Stages(recording, profile, options, progress)) as stages:
-                    if prepared.rivals and options.model != "envelope":
-                        languages = prepared.language, *prepared.rivals
-                        prepared = prepared._replace(
-                            language=heard_language(stages, prepared.tokens, languages)
-                        )
-                    if options.dictionary and prepared.language != "en":
-                        message = f"The dictionary is for English, and this text is {prepared.language}."
-                        notices.append(Notice("unused_dictionary", message))
-                    pipeline, found, cues = self._time(options.model, prepared, stages, notices)
-                alignment = _alignment(prepared, pipeline, found, cues, recording.duration)
+                    if prepared.rivals and options.model != "envelope" and not options.dictionary:
+                        heard = heard_language(stages, prepared.tokens, (prepared.language, *prepared.rivals))
+                        prepared = prepared._replace(language=heard)
+                    alignment = self._time(options.model, prepared, stages, notices)
         except SynclineError as error:
             error.notices = tuple(dict.fromkeys(notices))
             warn_of(error.notices if warn else ())
@@ -101,9 +98,7 @@ class Aligner:
         warn_of(alignment.notices if warn else ())
         return alignment
 
-    def _time(
-        self, name: str, prepared: Prepared, stages: Stages, notices: list[Notice]
-    ) -> tuple[Pipeline, Found, list[Span | None]]:
+    def _time(self, name: str, prepared: Prepared, stages: Stages, notices: list[Notice]) -> Alignment:
         """A model that cannot run gives way: `auto` to the built-in model, and any to the cues."""
         transcript, language = prepared.transcript, prepared.language
         try:
@@ -112,7 +107,10 @@ class Aligner:
             check_spellable(prepared.tokens, speller, self.options.strict)
             notices += attempts.notices
             pipeline = Pipeline(stages, attempts, language, notices=notices)
-            return pipeline, *pipeline.time(transcript, prepared.tokens)
+            channels = channels_of_lines(pipeline, transcript, prepared.tokens)
+            found, cues = time_by_channel(pipeline, transcript, prepared.tokens, channels)
+            assert stages.recording
+            return _alignment(prepared, pipeline, found, cues, stages.recording.duration, channels)
         except InputError as error:
             can_go_on = name == "auto" or (
                 name != "envelope" and can_estimate(transcript.lines, self.options.cues)
@@ -194,12 +192,21 @@ def align_emissions(
 
 
 def _alignment(
-    prepared: Prepared, pipeline: Pipeline, found: Found, cues: Sequence[Span | None], duration: float
+    prepared: Prepared,
+    pipeline: Pipeline,
+    found: Found,
+    cues: Sequence[Span | None],
+    duration: float,
+    channels: Sequence[int | None] = (),
 ) -> Alignment:
     transcript, recording, options = prepared.transcript, pipeline.stages.recording, pipeline.stages.options
     path, used = recording.path if recording else None, pipeline.stages.used
+    lines = assemble_lines(transcript.lines, prepared.tokens, found, duration, cues, options.chars)
+    channels = channels if options.channel is None else [options.channel] * len(lines)
+    if any(channel is not None for channel in channels):
+        lines = tuple(replace(line, channel=channel) for line, channel in zip(lines, channels, strict=True))
     alignment = Alignment(
-        lines=assemble_lines(transcript.lines, prepared.tokens, found, duration, cues, options.chars),
+        lines=lines,
         duration=duration,
         audio_path=path,
         language=prepared.language,

@@ -34,7 +34,12 @@ def leftovers(alignment: Alignment) -> tuple[Notice, ...]:
         places = _matched_lines(words)
     elif unspoken:
         places = _unspoken_runs(words, alignment.duration)
-    return (*_summary(alignment, words, unspoken), *places, *_low_confidence(words, alignment.lyrics))
+    return (
+        *_summary(alignment, words, unspoken),
+        *places,
+        *_low_confidence(words, alignment.lyrics),
+        *_without_phones(words, alignment),
+    )
 
 
 def _summary(alignment: Alignment, words: Words, unspoken: int) -> Iterator[Notice]:
@@ -103,6 +108,16 @@ def _low_confidence(words: Words, is_sung: bool) -> Iterator[Notice]:
             else "One word fits the audio badly:"
         )
         yield Notice("low_confidence", f"{count} {first}. Check the text there.", word.start, word.end, line)
+
+
+def _without_phones(words: Words, alignment: Alignment) -> Iterator[Notice]:
+    bare = [word for _, word in words if word.guessed and not word.phones and word.chars]
+    if bare:
+        message = (
+            f"The phones of {len(bare)} of {len(words)} words are not known (language: {alignment.language}), "
+            f"so their letters are timed: {_quoted(bare[:3])}. A dictionary gives phones."
+        )
+        yield Notice("no_phones", message)
 
 
 def _quoted(words: Sequence[Word]) -> str:

@@ -12,6 +12,7 @@ from syncline.errors import InputError
 
 Refine = Literal["learned", "spectral", "none"]
 Cues = Literal["auto", "keep", "ignore"]
+Phones = Literal["auto", "ipa"]
 Precision = Literal["int8", "float32"]
 
 
@@ -52,14 +53,25 @@ class Options:
     # None uses every core.
     threads: int | None = None
     spectral: SpectralOptions = field(default_factory=SpectralOptions)
+    # "auto" is ARPAbet for English, and IPA for every other language.
+    phones: Phones = "auto"
+    # None mixes the channels, unless each speaker has their own.
+    channel: int | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (("refine", Refine), ("cues", Cues), ("precision", Precision)):
+        for name, choices in (
+            ("refine", Refine),
+            ("cues", Cues),
+            ("precision", Precision),
+            ("phones", Phones),
+        ):
             if getattr(self, name) not in get_args(choices):
                 raise InputError(
                     "bad_option",
                     f"Unknown {name} {getattr(self, name)!r}: use {', '.join(get_args(choices))}.",
                 )
+        if self.channel is not None and self.channel < 0:
+            raise InputError("bad_option", "Channels are counted from 0.")
         if self.threads is not None and self.threads < 1:
             raise InputError("bad_option", "The number of threads must be 1 or more.")
 

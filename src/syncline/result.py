@@ -73,14 +73,21 @@ class Line:
     status: Status
     words: tuple[Word, ...]
     speaker: str | None = None
+    # The one channel of the recording that it was aligned on.
+    channel: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """The subtitle or lyric file that the lines came from, kept so that its styling can be written back."""
+    """The subtitles, lyrics or TextGrid that the lines came from, kept to be written back whole."""
 
     format: str
     content: str
+
+    @property
+    def has_cues(self) -> bool:
+        """Each line is shown by itself, whether or not it is heard."""
+        return self.format != "textgrid"
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +124,12 @@ class Alignment:
     @property
     def words(self) -> list[Word]:
         return [word for line in self.lines for word in line.words]
+
+    @property
+    def channel(self) -> int | None:
+        """The channel that all lines were aligned on, if there is one."""
+        channels = {line.channel for line in self.lines}
+        return channels.pop() if len(channels) == 1 else None
 
     def _repr_html_(self) -> str:
         from syncline.formats.review import notebook_html

@@ -36,6 +36,9 @@ class Transcript:
     # The language that the file states, as it names it.
     language: str | None = None
     notices: tuple[Notice, ...] = ()
+    # A person marked the cues in this recording, so they bound their words; and the file's tiers in order.
+    is_marked: bool = False
+    speakers: tuple[str, ...] = ()
 
     @classmethod
     def from_text(cls, text: str) -> Transcript:

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from syncline.errors import InputError
 from syncline.text import japanese, lexicon
 from syncline.text.english import EnglishSpeller
 from syncline.text.inventory import ENGLISH, WORLD
@@ -74,56 +73,34 @@ def test_spoken_is_set_only_where_the_reading_differs():
     assert (year.spoken, year.units.count(BREAK), word.spoken) == ("nineteen oh six", 2, None)
 
 
-def test_own_dictionary_comes_first(tmp_path):
-    path = tmp_path / "words.dict"
-    entries = "<unk>\tspn\nCat\t0.2\t0.1\t1.0\t1.0\tK AA1 T\ncat(2) 0.9 K IH1 T\n\nR2D2 AA1 R T UW1\n"
-    path.write_text(entries, "utf-8-sig", newline="\r\n")
-    speller = EnglishSpeller(path)
-    assert phones("cat.", speller) == ["K IH1 T", "K AA1 T", "K AE1 T"]
-    assert phones("(r2d2)", speller)[0] == "AA1 R T UW1"
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("a AH0\ncat kʰ æ t".encode(), "line 2: 'kʰ' is not"),
-        (b"cat 0.5", "no phones"),
-        ("cat K AE1 T".encode("utf-16"), "UTF-8"),
-        (None, "Cannot read"),
-    ],
-)
-def test_bad_dictionary(tmp_path, content, message):
-    path = tmp_path / "words.dict"
-    if content:
-        path.write_bytes(content)
-    with pytest.raises(InputError, match=message):
-        EnglishSpeller(path)
-
-
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
-        ("fr", "Les oiseaux chantaient beaucoup", "le wazo shate boku"),
-        ("de", "Schöne Sprache, zwei Vögel", "shünə shprahə tsvai fügəl"),
-        ("es", "hijo llave queso", "iho yabe keso"),
-        ("it", "cinque gnocchi", "chinkwe nyoki"),
-        ("pl", "szczęście łódź", "shchenshche wuj"),
-        ("tr", "IŞIK dağ İnce", "əshək da inje"),
-        ("vi", "Người Việt", "nəi viət"),
-        ("ru", "его жизнь", "yevo zhəzn"),
-        ("el", "ευχαριστώ", "efharisto"),
-        ("ar", "كتب", "kətəb"),
+        ("fr", "Les oiseaux c'est beaucoup", "le wazo sɛ boku"),
+        ("de", "zwei Tage", "t͡svaɪ taːɡə"),
+        ("es", "hijo queso", "ixo keso"),
+        ("it", "cinque", "tʃinkwe"),
+        ("tr", "IŞIK İnce", "ɯʃɯk indʒe"),
+        ("ru", "что ещё", "ʂto jɪɕːɵ"),
+        ("ar", "كتب", "k(ə)t(ə)b"),
         ("ar", "كَتَبَ", "kataba"),
-        ("hi", "कमल समझना", "kəməl səməjna"),
-        ("th", "เรียน ไป คน", "rian pai kon"),
-        ("ko", "서울", "səul"),
-        ("zh", "银行 iPhone", "inhan aifoun"),
-        ("ja", "キャンプ は しゃ", "kyampu wa sha"),
-        ("zza", "mamma", "mama"),
+        ("hi", "कमल", "kəməl"),
+        ("zh", "银行 iPhone", "in˧˥xɑŋ˧˥ aɪfoʊn"),
+        ("ja", "は きょう", "wa kʲoː"),
     ],
 )
-def test_broad_sounds(language, text, expected):
+def test_phones_of_other_languages(language, text, expected):
     assert sounds(text, language) == expected
+
+
+def test_the_audio_is_left_to_choose_russian_stress():
+    assert {"məɫɐko", "moɫəkə"} <= {"".join(each.symbols) for each in spell(WorldSpeller("ru"), "молоко")[0]}
+
+
+@pytest.mark.parametrize(("language", "word"), [("aak", "mamma"), ("yue", "你好"), ("de", "привет")])
+def test_no_phones_are_invented(language, word):
+    [[spelling]] = spell(WorldSpeller(language), word)
+    assert spelling.units and not spelling.phonetic
 
 
 @pytest.mark.parametrize("name", ["sounds", "scripts"])
@@ -137,13 +114,13 @@ def test_every_rule_is_well_formed(name):
 
 def test_kanji_are_read_in_context():
     pytest.importorskip("sudachipy")
-    assert sounds("日本語を話す人", "ja") == "nihongo o hanasu hito"
+    assert sounds("日本語を話す人", "ja") == "ɲihoŋɡo o hanasɯ çito"
 
 
 @pytest.mark.parametrize("language", ["ja", "en"])
 def test_kanji_without_the_dictionary_are_unknown_never_mandarin(monkeypatch, language):
     monkeypatch.setattr(japanese, "_dictionary", lambda: None)
-    assert sounds("学校 に", language) == "? ni"
+    assert sounds("学校 に", language) == "? ɲi"
     assert WorldSpeller(language).unspellable(split_tokens(["学校 に"], language)) == ["学", "校"]
     assert sounds("300", "ja") == "sambyaku"
 

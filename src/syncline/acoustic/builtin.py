@@ -63,7 +63,7 @@ class Output:
             return np.hstack((network(power)[:frames, self.columns], band_energies(power[:frames])))
 
         scorer = Scorer(score, RATE, HOP, window_frames, context_frames, bands=len(BAND_EDGES) - 1)
-        return Model(name, self.topology, RATE / HOP, self.sounds, scorer, self is ENGLISH, self.durations)
+        return Model(name, self.topology, RATE / HOP, self.sounds, scorer, self.durations)
 
 
 ENGLISH = Output(inventory.ENGLISH, 0)

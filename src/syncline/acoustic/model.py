@@ -43,8 +43,6 @@ class Model:
     units: Sequence[str]
     # None where the caller has made the scores.
     scorer: Scorer | None
-    # Its units are phones that a result can show.
-    phonetic: bool = False
     # Of each state, as `builtin.Output` gives them. A CTC model has none.
     durations: NDArray[np.float64] | None = None
     # Complete once it has scored.

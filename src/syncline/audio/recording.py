@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from syncline.audio.arrays import ArraySource
+from syncline.audio.channels import ChannelSource, voices_by_channel
 from syncline.audio.mono import to_mono
 from syncline.audio.source import Block, Source, check_duration, checked_rate
 from syncline.errors import InputError
@@ -30,22 +31,26 @@ def open_recording(
     sample_rate: int | None = None,
     rate: int | None = 16000,
     track: int | None = None,
+    channel: int | None = None,
 ) -> Recording:
     """Open a local media file, or an array whose rate is `sample_rate`, as mono float32 samples.
 
-    `rate` is the rate to read at; None is the source's own. `track` counts a file's audio tracks from 0.
+    `rate` is the rate to read at; None is the source's own. `track` counts a file's audio tracks from 0,
+    and `channel` that track's channels; None mixes them.
     """
     if rate is not None:
         rate = checked_rate(rate)
     if isinstance(source, np.ndarray):
-        return Recording(ArraySource(source, sample_rate), rate)
-    if not isinstance(source, str | os.PathLike):
+        opened: Source = ArraySource(source, sample_rate)
+    elif not isinstance(source, str | os.PathLike):
         raise InputError(
             "bad_audio", f"The audio must be a path or a NumPy array, not {type(source).__name__}."
         )
-    from syncline.audio.media import MediaSource
+    else:
+        from syncline.audio.media import MediaSource
 
-    return Recording(MediaSource(source, track), rate)
+        opened = MediaSource(source, track)
+    return Recording(opened if channel is None else ChannelSource(opened, channel), rate)
 
 
 class Recording:
@@ -62,7 +67,7 @@ class Recording:
         self._other_rates_lock = threading.Lock()
         self._spool = Spool(expected_rows=(self.expected_duration or 0) * self.rate)
         self._changed = threading.Condition()
-        self._written = self._broken = 0
+        self._written = self._broken = self._channels = 0
         self._ended = self._closed = False
         self._error: Exception | None = None
         self._thread: threading.Thread | None = None
@@ -128,6 +133,13 @@ class Recording:
                 self._other_rates[rate] = Recording(self._source, rate, parent=self)
             return self._other_rates[rate]
 
+    def of_channel(self, channel: int) -> Recording:
+        """A new recording, for the caller to close."""
+        return Recording(ChannelSource(self._source, channel), self.rate)
+
+    def voices_by_channel(self) -> np.ndarray | None:
+        return voices_by_channel(self._source) if self._channels > 1 else None
+
     def close(self) -> None:
         with self._changed:
             self._error = ValueError("The recording is closed.")
@@ -171,6 +183,7 @@ class Recording:
     def _finite(self, blocks: Generator[Block]) -> Generator[Block]:
         """Silence NaN and infinite samples, before a filter spreads them."""
         for block in blocks:
+            self._channels = len(block.samples)
             if not (block.samples.min() > -MAX_AMPLITUDE and block.samples.max() < MAX_AMPLITUDE):
                 good = np.abs(block.samples) < MAX_AMPLITUDE
                 self._broken += good.size - int(np.count_nonzero(good))

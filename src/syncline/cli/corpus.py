@@ -114,6 +114,7 @@ def batch(source: Path, output: Path, quiet: bool, **options: Any) -> int:
     ("--min-duration", float, "SECONDS", "The shortest clip. 1 for utterances, otherwise no limit."),
     ("--max-duration", float, "SECONDS", "The longest clip. 15 for utterances, otherwise no limit."),
     ("--min-confidence", float, "X", "No clip holds a word below this confidence. 0.1, or 0 with flaws."),
+    ("--rate", int, "HERTZ", "Resample the clips. Otherwise they have the recording's rate."),
     ("--keep-flawed", bool, None, "Keep clips with a gap, overlap, or a doubtful or unspoken word."),
 )
 @click.option("--replace", is_flag=True, help="Replace the clips that an earlier cut left in the folder.")

@@ -11,7 +11,7 @@ import click
 
 from syncline.formats import EXTENSIONS
 from syncline.formats.cue_options import CueOptions, Layout
-from syncline.options import Cues, Options, Precision, Refine, SpectralOptions
+from syncline.options import Cues, Options, Phones, Precision, Refine, SpectralOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -52,9 +52,16 @@ aligner_options = group_of(
     ("--skip/--no-skip", bool, None, "Leave out text that is not spoken (the default), or force every word."),
     ("--strict", bool, None, "Fail on characters that the model cannot spell."),
     ("--chars", bool, None, "Also time each character."),
-    ("--dictionary", PATH, "FILE", "More English pronunciations, in Montreal Forced Aligner's format."),
+    ("--phones", Phones, None, "The alphabet of English phones: auto is ARPAbet. Other languages have IPA."),
+    (
+        "--dictionary",
+        PATH,
+        "FILE",
+        "Your own pronunciations in IPA or ARPAbet, as Montreal Forced Aligner takes.",
+    ),
     ("--encoding", str, "NAME", "The text file's encoding. Detected if not given."),
     ("--track", int, "N", "The audio track, counting from 0."),
+    ("--channel", int, "N", "The one channel to listen to, counting from 0."),
     ("--device", str, "DEVICE", "Where larger models run: cpu, or with the torch extra cuda or mps."),
     ("--precision", Precision, None, "The arithmetic of larger models on the CPU."),
     ("--download", bool, None, "Fetch a missing model without asking."),

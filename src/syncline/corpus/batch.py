@@ -77,6 +77,10 @@ def _checked(values: Mapping[str, Any]) -> Options:
             options.model, device=options.device, precision=options.precision, download=options.download
         )
         options = replace(options, model=str(store.folder_of(options.model) or options.model))
+    if options.dictionary:
+        from syncline.text.dictionary import Dictionary
+
+        Dictionary(options.dictionary)
     return replace(options, dictionary=options.dictionary and Path(options.dictionary).absolute())
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +34,7 @@ class Segment:
     spoken: str
     words: tuple[Word, ...]
     speaker: str | None
-    # The segment is samples [start_sample, end_sample) of the recording, at the recording's own rate.
+    # The segment is samples [start_sample, end_sample) of the recording, at this rate.
     start_sample: int
     end_sample: int
     sample_rate: int
@@ -70,7 +70,7 @@ def segments(
     sample_rate: int | None = None,
     **options: Any,
 ) -> Iterator[Segment]:
-    """The clips of an alignment in time order, mono. `options` are the fields of CutOptions.
+    """The mono clips of an alignment, each channel's in time order. `options` are the fields of CutOptions.
 
     `audio` is the recording that was aligned, if that was an array or is no longer where the result says.
     """
@@ -78,8 +78,20 @@ def segments(
 
     settings = CutOptions(**options)
     source = recording_path(alignment) if audio is None else audio
-    with open_recording(source, sample_rate=sample_rate, rate=None, track=alignment.audio_track) as recording:
-        yield from segments_in(recording, alignment, settings)
+    for channel, own in by_channel(alignment):
+        with open_recording(
+            source, sample_rate=sample_rate, rate=settings.rate, track=alignment.audio_track, channel=channel
+        ) as recording:
+            yield from segments_in(recording, own, settings)
+
+
+def by_channel(alignment: Alignment) -> Iterator[tuple[int | None, Alignment]]:
+    """The lines of each channel. A voice on another one is no flaw in their clips."""
+    for channel in dict.fromkeys(line.channel for line in alignment.lines):
+        yield (
+            channel,
+            replace(alignment, lines=tuple(line for line in alignment.lines if line.channel == channel)),
+        )
 
 
 def recording_path(alignment: Alignment) -> str:

@@ -1,4 +1,4 @@
-"""Writing clips as a data set that NeMo and Hugging Face's `audiofolder` load.
+"""Writing clips as a data set that NeMo, lhotse and Hugging Face's `audiofolder` load.
 
 Clips are named by number alone. Text must not decide a path, and `audiofolder` would take a name with "test"
 or "train" in it for a split.
@@ -6,29 +6,28 @@ or "train" in it for a split.
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from syncline import formats
-from syncline.corpus.cutting import Segment, recording_path, segments_in
+from syncline.corpus.cutting import Segment, by_channel, recording_path, segments_in
 from syncline.corpus.grouping import CutOptions
 from syncline.corpus.journal import JOURNAL_NAME, Entry, read_journal
+from syncline.corpus.manifests import MANIFESTS, Manifests
 from syncline.errors import AlignmentError, InputError
-from syncline.files import make_folder, path_from, sampled_digest
+from syncline.files import make_folder, sampled_digest
 from syncline.formats.recordings import with_recording
 from syncline.notices import warn_of
 from syncline.result import Alignment, Notice
 
 CLIPS = "clips"
-# Each manifest, and its name for a clip's path.
-MANIFESTS = {"manifest.jsonl": "audio_filepath", "metadata.jsonl": "file_name"}
 
 Source = Alignment | str | os.PathLike[str]
 
@@ -40,6 +39,11 @@ class CutSummary:
     # The words in clips, and in the results.
     words: int = 0
     total_words: int = 0
+
+    def add(self, segment: Segment) -> None:
+        self.clips += 1
+        self.seconds += segment.duration
+        self.words += len(segment.words)
 
 
 def cut(
@@ -57,7 +61,7 @@ def cut(
     """
     import tempfile
 
-    from syncline.audio import open_recording
+    from syncline.audio import Recording, open_recording
 
     settings = CutOptions(**options)
     folder = Path(output)
@@ -68,27 +72,38 @@ def cut(
     summary = CutSummary()
     try:
         _check_vacant(folder, replace)
-        with tempfile.TemporaryDirectory(".partial", ".", folder) as name, ExitStack() as opened:
-            draft, journals, decoded = Path(name), cache(_entries), None
+        with (
+            tempfile.TemporaryDirectory(".partial", ".", folder) as name,
+            ExitStack() as opened,
+            closing(Manifests(Path(name), folder)) as writer,
+        ):
+            journals = cache(_entries)
+
+            # The results for stretches of one recording follow each other.
+            @lru_cache(maxsize=1)
+            def decoded(path: Path, track: int | None, channel: int | None) -> Recording:
+                opened.close()
+                decoded.cache_clear()
+                return opened.enter_context(
+                    open_recording(path, rate=settings.rate, track=track, channel=channel)
+                )
+
             for number, source in enumerate(sources):
                 try:
                     alignment = _load(source, audio, journals)
                     path = Path(recording_path(alignment))
                     if path.resolve().is_relative_to(folder.resolve() / CLIPS):
                         raise _occupied(path, "is a recording to be cut. Choose another folder.")
-                    # The results for stretches of one recording follow each other.
-                    if decoded != (path, alignment.audio_track):
-                        opened.close()
-                        decoded = None
-                        recording = opened.enter_context(
-                            open_recording(path, rate=None, track=alignment.audio_track)
-                        )
-                        decoded = path, alignment.audio_track
-                    clips = segments_in(recording, alignment, settings)
-                    for segment in _write_clips(draft, number + 1, alignment, clips, summary):
-                        if progress:
-                            progress("cutting", number + segment.end / alignment.duration, len(sources))
-                    warn_of(recording.notices)
+                    summary.total_words += sum(w.start is not None or not w.note for w in alignment.words)
+                    numbers = count(1)
+                    for channel, own in by_channel(alignment):
+                        recording = decoded(path, alignment.audio_track, channel)
+                        for segment in segments_in(recording, own, settings):
+                            writer.add(f"{CLIPS}/{number + 1:05}/{next(numbers):05}.wav", segment, own)
+                            summary.add(segment)
+                            if progress:
+                                progress("cutting", number + segment.end / alignment.duration, len(sources))
+                        warn_of(recording.notices)
                 except InputError as error:
                     if len(sources) == 1 or error.reason == "output_exists":
                         raise
@@ -99,7 +114,8 @@ def cut(
                     "No clip passed the filters. Widen the length range, lower --min-confidence, "
                     "cut by a smaller unit, or use --keep-flawed.",
                 )
-            _publish(draft, folder)
+            writer.close()
+            _publish(Path(name), folder)
     except OSError as error:
         raise InputError(
             "unwritable_output",
@@ -152,41 +168,6 @@ def _load(
     return with_recording(alignment, audio) if audio else alignment
 
 
-def _write_clips(
-    folder: Path, number: int, alignment: Alignment, clips: Iterable[Segment], summary: CutSummary
-) -> Iterator[Segment]:
-    """`folder` is a draft inside the folder that its files will move up to."""
-    source = path_from(folder.parent, alignment.audio_path or "")
-    summary.total_words += sum(word.start is not None or not word.note for word in alignment.words)
-    with ExitStack() as stack:
-        manifests = {key: stack.enter_context((folder / name).open("ab")) for name, key in MANIFESTS.items()}
-        for index, segment in enumerate(clips, 1):
-            path = f"{CLIPS}/{number:05}/{index:05}.wav"
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(segment.wav_bytes())
-            # Never null: a loader settles each column's type from the first rows.
-            row = {
-                "duration": segment.duration,
-                "text": segment.text,
-                "spoken": segment.spoken,
-                "speaker": segment.speaker or "",
-                "language": alignment.language or "",
-                "confidence": float(segment.confidence),
-                "source": source,
-                "start_sample": segment.start_sample,
-                "end_sample": segment.end_sample,
-                "sample_rate": segment.sample_rate,
-            }
-            for key, file in manifests.items():
-                file.write(
-                    json.dumps({key: path, **row}, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
-                )
-            summary.clips += 1
-            summary.seconds += segment.duration
-            summary.words += len(segment.words)
-            yield segment
-
-
 def _occupied(path: Path, problem: str) -> InputError:
     return InputError("output_exists", f"{path} {problem}")
 
@@ -198,7 +179,9 @@ def _check_vacant(folder: Path, replace: bool) -> None:
         return
     ours = re.compile(r"\d{5,}(/\d{5,}\.wav)?")
     clips = (path.relative_to(folder / CLIPS).as_posix() for path in (folder / CLIPS).rglob("[!.]*"))
-    if len(present) <= len(MANIFESTS) or not all(map(ours.fullmatch, clips)):
+    if not all((folder / name).exists() for name in (CLIPS, *MANIFESTS[:2])) or not all(
+        map(ours.fullmatch, clips)
+    ):
         raise _occupied(present[0], "is in the way, and is not just what cut wrote. Choose another folder.")
     if not replace:
         raise _occupied(folder, "has clips already. Use --replace, or choose another folder.")

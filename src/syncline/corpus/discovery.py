@@ -38,6 +38,8 @@ class Item:
     problem: tuple[str, str] | None = None
     # The part of the recording that the text belongs to, if not all of it.
     stretch: Span | None = None
+    # Who says the lines that name no speaker.
+    speaker: str | None = None
 
     @property
     def recording_name(self) -> str:
@@ -92,7 +94,7 @@ def _with_transcript(name: str, audio: str, is_output: Callable[[str], bool]) ->
     if found is None:
         message = f"{audio} has no transcript. Put its text beside it as {Path(stem).name}.txt."
         return Item(name, audio, problem=("no_transcript", message))
-    return Item(name, audio, found)
+    return Item(name, audio, found, speaker=name.split("/")[-2] if "/" in name else None)
 
 
 def _read_manifest(path: Path) -> Iterator[Item]:
@@ -149,6 +151,9 @@ def _read_row(line: str, manifest: Path, number: int) -> Item:
         None if text_path else text,
         language or nemo_language or None,
         stretch=stretch,
+        speaker=str(speaker)
+        if isinstance(speaker := row.get("speaker"), str | int) and speaker != ""
+        else None,
     )
 
 

@@ -32,7 +32,8 @@ def status_of(path: str | Path | None) -> os.stat_result | None:
 
 
 def _given(item: Item) -> tuple[object, ...]:
-    return item.text, item.language, item.stretch, item.text_path and os.path.splitext(item.text_path)[1]  # noqa: PTH122
+    extension = item.text_path and os.path.splitext(item.text_path)[1]  # noqa: PTH122
+    return item.text, item.language, item.stretch, extension, item.speaker
 
 
 def _times(path: str | None) -> tuple[int, ...] | None:

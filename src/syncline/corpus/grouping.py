@@ -36,6 +36,8 @@ class CutOptions:
     # Keep clips that hold a gap, another speaker's words, a sound, or an unspoken or estimated word.
     keep_flawed: bool = False
     spectral: SpectralOptions = field(default_factory=SpectralOptions)
+    # Of the clips. None is the recording's own.
+    rate: int | None = None
 
     def __post_init__(self) -> None:
         if self.by not in get_args(Unit):
@@ -46,6 +48,8 @@ class CutOptions:
                 "bad_option",
                 f"Clips cannot last from {shortest:g} to {longest:g} s: give both limits, in order.",
             )
+        if self.rate is not None and not 1000 <= self.rate <= 768_000:
+            raise InputError("bad_option", f"Clips cannot have {self.rate} samples a second: try 16000.")
         if not 0 <= self.least_confidence <= 1:
             raise InputError("bad_option", "The least confidence must be from 0 to 1.")
 

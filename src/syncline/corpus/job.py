@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from syncline.corpus.stretches import align_stretch
 from syncline.errors import SynclineError
 from syncline.formats.table import Target
 from syncline.options import Options
-from syncline.result import Alignment
+from syncline.result import UNKNOWN_SOUND, Alignment
 from syncline.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class Done:
     # The content of each output, by its extension, and a digest of the audio and text that it came from.
     outputs: dict[str, bytes] = field(default_factory=dict)
     inputs: str = ""
+    guessed: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +104,10 @@ class Job:
             alignment = align_stretch(aligner, item.audio or "", text, item.language, item.stretch)
         else:
             alignment = aligner.align(Path(item.audio or ""), text, language=item.language, warn=False)
+        if item.speaker and not any(line.speaker for line in alignment.lines):
+            alignment = replace(
+                alignment, lines=tuple(replace(line, speaker=item.speaker) for line in alignment.lines)
+            )
         outputs, notices = {}, list(alignment.notices)
         for extension in extensions:
             path = Path(f"{self.output}/{item.name}{extension}")
@@ -113,7 +119,23 @@ class Job:
             warnings=tuple(dict.fromkeys(notice.message for notice in notices)),
             alignment=None if self.output else alignment,
         )
-        return Done(outcome, outputs, inputs)
+        return Done(outcome, outputs, inputs, _guessed(alignment))
+
+
+def _guessed(alignment: Alignment) -> dict[str, int]:
+    """As a dictionary's rows. A word whose phones are not known gets the unknown sound."""
+    from syncline.text.characters import headword
+
+    rows = (
+        (
+            headword(word.text, alignment.language or ""),
+            [phone.text for phone in word.phones] or [UNKNOWN_SOUND],
+        )
+        for word in alignment.words
+        # A number has many readings, and a fragment is no word.
+        if word.guessed and not word.spoken and not word.text.endswith("-")
+    )
+    return dict(Counter(f"{word}\t{' '.join(phones)}" for word, phones in rows if word))
 
 
 def _summarise(item: Item, alignment: Alignment) -> Outcome:

@@ -38,6 +38,8 @@ class Entry:
     # The report's row of the last success, and the reason if a later attempt failed.
     outcome: dict[str, Any] | None = None
     failure: str | None = None
+    # How often each word was guessed, by the word and its phones with a tab between.
+    guessed: dict[str, int] = field(default_factory=dict)
     # Release 0.1.0's one digest of paths, times, text and settings, until it has been verified.
     first_fingerprint: str = ""
 
@@ -92,6 +94,12 @@ def first_fingerprint(item: Item, settings: Settings) -> str:
     model = (
         [each.name for each in store.list_models() if each.present] if settings.is_auto else settings.model
     )
+    if (
+        settings.options.phones != "auto"
+        or settings.options.channel is not None
+        or settings.cues.speaker_names
+    ):
+        return "options that it lacked"
     described = f"('0.1.0', {model!r}, {options}, {cues})"
     audio = status_of(item.audio)
     times = audio and f"{audio.st_size}, {audio.st_mtime_ns}"

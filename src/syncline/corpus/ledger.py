@@ -11,7 +11,7 @@ import pickle
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import fields
 from functools import lru_cache
@@ -19,12 +19,14 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from syncline.corpus.discovery import Item
+from syncline.corpus.fingerprints import digest, status_of
 from syncline.corpus.job import Outcome, Task
 from syncline.corpus.journal import JOURNAL_NAME, Entry, read_journal
 from syncline.errors import InputError
-from syncline.files import atomic_path, path_from
+from syncline.files import atomic_path, path_from, write_bytes
 
 REPORT_NAME = "syncline-report.jsonl"
+GUESSED_NAME = "syncline-guessed.dict"
 _LOCK_NAME = ".syncline-lock"
 
 _SCHEMA = """
@@ -34,7 +36,11 @@ _SCHEMA = """
     CREATE TABLE inputs (identity TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE tasks (task BLOB);
     CREATE TABLE report (quality REAL, name BLOB, line BLOB);
+    CREATE TABLE guessed (word BLOB, phones BLOB, count INTEGER, PRIMARY KEY (word, phones));
 """
+# Each word with its commonest guess, and how often it came in all.
+_GUESSES = "SELECT word, phones, sum(count), max(count) FROM guessed GROUP BY word ORDER BY 3 DESC, word"
+
 _REPORTED = [field.name for field in fields(Outcome) if field.name not in ("resumed", "alignment")]
 
 
@@ -140,11 +146,30 @@ class Ledger:
         line = json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
         self._database.execute("INSERT INTO report VALUES (?, ?, ?)", (quality, _key(outcome.name), line))
 
+    def count_guesses(self, guessed: Mapping[str, int]) -> None:
+        self._database.executemany(
+            "INSERT INTO guessed VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
+            [(*map(_key, row.split("\t")), count) for row, count in guessed.items()],
+        )
+
+    def _write_guesses(self, path: Path) -> None:
+        """It is there to be corrected, so one that has been changed is left as it is."""
+        rows = self._database.execute(_GUESSES)
+        content = b"".join(b"%s\t%s\t# %d\n" % (word, phones, total) for word, phones, total, _ in rows)
+        entry, status = self.entry(GUESSED_NAME), status_of(path)
+        if not (content or status) or (status and self.is_input(status)):
+            return
+        if not status or entry.is_unchanged("", old := path.read_bytes()) and old != content:
+            before = entry.written.get("", [])[:1]
+            self.record(Entry(GUESSED_NAME, {"": [digest(content), *before]}))
+            write_bytes(path, content)
+
     def finish(self) -> None:
         """Write the report, worst first, and shorten the journal if half of it is superseded."""
         if not self._output or not self._journal:
             return
         self._write(self._output / REPORT_NAME, "SELECT line FROM report ORDER BY quality, name")
+        self._write_guesses(self._output / GUESSED_NAME)
         self._journal.close()
         if self._lines >= 2 * self._database.execute("SELECT count(*) FROM journal").fetchone()[0]:
             self._write(self._output / JOURNAL_NAME, "SELECT line FROM journal")

@@ -93,8 +93,18 @@ class Plan:
                 made_from[extension] = done.inputs + self._extensions[extension]
             outcome = replace(outcome, kept=tuple(kept))
             row = self._ledger.as_row(outcome)
+            self._ledger.count_guesses(done.guessed)
             self._ledger.record(
-                Entry(item.name, written, made_from, done.inputs, task.stamp, row["audio"], row)
+                Entry(
+                    item.name,
+                    written,
+                    made_from,
+                    done.inputs,
+                    task.stamp,
+                    row["audio"],
+                    row,
+                    guessed=done.guessed,
+                )
             )
             make_folder(Path(self._path(item, ".")).parent)
             for extension in done.outputs.keys() - kept:
@@ -131,6 +141,7 @@ class Plan:
             return Outcome(item.name, item.audio, kept=kept, resumed=True)
         if known != (entry := replace(entry, failure=entry.failure if kept else None)):
             self._ledger.record(entry)
+        self._ledger.count_guesses(entry.guessed)
         row: Any = {key: tuple(v) if isinstance(v, list) else v for key, v in (entry.outcome or {}).items()}
         return Outcome(**row | {"name": item.name, "audio": item.audio, "kept": kept, "resumed": True})
 

@@ -20,15 +20,18 @@ if TYPE_CHECKING:
 
 def align_stretch(aligner: Aligner, audio: str, text: Text, language: str | None, stretch: Span) -> Alignment:
     """The times are on the whole recording's timeline."""
-    recording = _decoded(audio, aligner.options.track, os.stat(audio).st_mtime_ns)  # noqa: PTH116
+    import numpy as np
+
+    track, channel = aligner.options.track, aligner.options.channel
+    recording = _decoded(audio, track, channel, os.stat(audio).st_mtime_ns)  # noqa: PTH116
     first = round(stretch.start * recording.rate)
     stop = min(round(stretch.end * recording.rate), recording.length)
     if first >= stop:
         message = f"{audio} ends at {recording.duration:.2f} s, and the row starts at {stretch.start:g} s."
         raise InputError("bad_manifest", f'{message} Check its "offset".')
-    part = aligner.align(
-        recording.read(first, stop), text, sample_rate=recording.rate, language=language, warn=False
-    )
+    # The aligner will pick its channel again.
+    samples = np.broadcast_to(recording.read(first, stop), ((channel or 0) + 1, stop - first))
+    part = aligner.align(samples, text, sample_rate=recording.rate, language=language, warn=False)
 
     def later(item: Any) -> Any:
         """A line, word, sound, span or notice, and those inside it."""
@@ -58,11 +61,11 @@ def align_stretch(aligner: Aligner, audio: str, text: Text, language: str | None
 
 
 @lru_cache(maxsize=1)
-def _decoded(audio: str, track: int | None, modified: int) -> Recording:
+def _decoded(audio: str, track: int | None, channel: int | None, modified: int) -> Recording:
     """A recording's rows come one after another, so it is decoded once for all of them."""
     from syncline.audio import open_recording
 
-    return open_recording(audio, track=track)
+    return open_recording(audio, track=track, channel=channel)
 
 
 atexit.register(_decoded.cache_clear)

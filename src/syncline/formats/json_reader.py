@@ -67,6 +67,7 @@ class _Word(_Timed):
 class _Line(_Timed):
     words: list[_Word]
     speaker: str | None = None
+    channel: Annotated[int, Meta(ge=0)] | None = None
 
 
 class _Audio(Struct):
@@ -106,7 +107,18 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
     lines, count = [], 0
     for number, line in enumerate(stored.lines):
         words = _words(line, count, stored.audio.duration, name, number)
-        lines.append(Line(line.text, line.start, line.end, line.confidence, line.status, words, line.speaker))
+        lines.append(
+            Line(
+                line.text,
+                line.start,
+                line.end,
+                line.confidence,
+                line.status,
+                words,
+                line.speaker,
+                line.channel,
+            )
+        )
         count += len(words)
     return Alignment(
         tuple(lines),

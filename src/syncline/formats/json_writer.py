@@ -78,7 +78,8 @@ def _timed(item: Line | Word) -> dict[str, Any]:
 
 def _line(line: Line, words: list[Any]) -> dict[str, Any]:
     speaker = {} if line.speaker is None else {"speaker": line.speaker}
-    return {**_timed(line), **speaker, "words": words}
+    channel = {} if line.channel is None else {"channel": line.channel}
+    return {**_timed(line), **speaker, **channel, "words": words}
 
 
 def _word(word: Word) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The interval tiers of a Praat TextGrid, in its long or short text form.
+"""The tiers of a Praat TextGrid, in its long or short text form.
 
 Praat reads a file as a run of strings and numbers and ignores the words between them, and so does this.
 """
@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from syncline.formats.decoding import Malformed, excerpt, read_text
 from syncline.result import Sound
@@ -25,33 +26,47 @@ class Tier:
     name: str
     # Only the intervals that have a label.
     intervals: tuple[Sound, ...]
+    # For writing it back as it was: every interval, or every point as one of no length.
+    whole: tuple[Sound, ...] = ()
+    has_points: bool = False
 
 
 def format_tiers(tiers: Sequence[Tier], end: float) -> str:
     """The long text form. Praat needs a tier's intervals to join, so pauses become empty ones."""
 
+    kept = [time for tier in tiers for each in tier.whole for time in (each.start, each.end)]
+    begin, end = min([0.0, *kept]), max([end, *kept])
+
     def times(first: float, last: float, indent: str) -> str:
-        return "".join(
-            f"{indent}{name} = {f'{time:.6f}'.rstrip('0').rstrip('.')} \n"
-            for name, time in (("xmin", first), ("xmax", last))
-        )
+        return f"{indent}xmin = {_number(first)} \n{indent}xmax = {_number(last)} \n"
 
     def quoted(text: str) -> str:
         return '"' + text.replace('"', '""') + '"'
 
     rows = [
-        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{times(0, end, "")}'
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{times(begin, end, "")}'
         f"tiers? <exists> \nsize = {len(tiers)} \nitem []: \n"
     ]
     for number, tier in enumerate(tiers, 1):
-        joined, now = [], 0.0
-        for interval in tier.intervals:
+        if tier.has_points:
+            rows.append(
+                f'    item [{number}]:\n        class = "TextTier" \n        name = {quoted(tier.name)} \n'
+                f"{times(begin, end, ' ' * 8)}        points: size = {len(tier.whole)} \n"
+            )
+            rows += (
+                f"        points [{place}]:\n            number = {_number(each.start)} \n"
+                f"            mark = {quoted(each.text)} \n"
+                for place, each in enumerate(tier.whole, 1)
+            )
+            continue
+        joined, now = [], begin
+        for interval in tier.whole or tier.intervals:
             joined += [Sound("", now, interval.start), interval] if interval.start > now else [interval]
             now = interval.end
         joined += [Sound("", now, end)] * (now < end)
         rows.append(
             f'    item [{number}]:\n        class = "IntervalTier" \n        name = {quoted(tier.name)} \n'
-            f"{times(0, end, ' ' * 8)}        intervals: size = {len(joined)} \n"
+            f"{times(begin, end, ' ' * 8)}        intervals: size = {len(joined)} \n"
         )
         rows += (
             f"        intervals [{place}]:\n{times(each.start, each.end, ' ' * 12)}"
@@ -61,9 +76,15 @@ def format_tiers(tiers: Sequence[Tier], end: float) -> str:
     return "".join(rows)
 
 
+def _number(time: float) -> str:
+    """Every digit, and no exponent, which some readers do not take."""
+    text = repr(float(time))
+    return (format(Decimal(text), "f") if "e" in text else text).removesuffix(".0")
+
+
 def read_tiers(path: str | os.PathLike[str]) -> list[Tier]:
     try:
-        return parse_tiers(read_text(path))
+        return [tier for tier in parse_tiers(read_text(path)) if not tier.has_points]
     except Malformed as error:
         raise error.in_file(path) from None
 
@@ -81,18 +102,18 @@ def parse_tiers(content: str) -> list[Tier]:
             raise values.expected("IntervalTier or TextTier")
         name = values.text()
         values.number(), values.number()
-        if kind == "TextTier":
-            for _ in range(values.count()):
-                values.number(), values.text()
-            continue
-        intervals = []
+        whole = []
         for _ in range(values.count()):
-            start, end = values.number(), values.number()
+            start = values.number()
+            end = start if kind == "TextTier" else values.number()
             if end < start:
                 raise values.expected(f"an end after the start ({start})")
-            if label := values.text().strip():
-                intervals.append(Sound(label, max(0.0, start), max(0.0, end)))
-        tiers.append(Tier(name, tuple(intervals)))
+            whole.append(Sound(values.text(), start, end))
+        labelled = (each for each in whole if each.text.strip() and kind == "IntervalTier")
+        intervals = tuple(
+            Sound(each.text.strip(), max(0.0, each.start), max(0.0, each.end)) for each in labelled
+        )
+        tiers.append(Tier(name, intervals, tuple(whole), kind == "TextTier"))
     values.finish()
     return tiers
 

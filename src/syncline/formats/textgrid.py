@@ -9,10 +9,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from syncline.errors import InputError
+from syncline.formats.decoding import Malformed
 from syncline.formats.praat import Tier, format_tiers, parse_tiers, read_tiers
 from syncline.formats.table import Output, Target
 from syncline.formats.unmarked import unmarked
-from syncline.result import ROUNDING, UNKNOWN_SOUND, Alignment, Line, Notice, Sound, Span, Word
+from syncline.result import ROUNDING, UNKNOWN_SOUND, Alignment, Line, Notice, Sound, Source, Span, Word
 from syncline.transcript import Transcript, TranscriptLine
 
 # Words of a word tier that lie this many seconds apart are in different utterances.
@@ -52,7 +53,14 @@ def read_reference(path: str | os.PathLike[str], kind: str) -> list[tuple[str | 
 
 
 def read(content: str, name: object) -> Transcript:
-    tiers = [(tier, *role(tier)) for tier in parse_tiers(content) if tier.intervals]
+    every = [(tier, *role(tier)) for tier in parse_tiers(content) if not tier.has_points]
+    # An aligner's output names each speaker's word tier after their utterance tier.
+    worded = {speaker for _, speaker, kind in every if kind == "words"}
+    every = [
+        (tier, who, "utterances" if kind == "speaker" and who in worded else kind)
+        for tier, who, kind in every
+    ]
+    tiers = [each for each in every if each[0].intervals]
     kinds = {kind for _, _, kind in tiers}
     # Beside a word tier, a tier of unknown name is likelier to hold tones or tags than another speaker.
     if "words" in kinds:
@@ -65,21 +73,26 @@ def read(content: str, name: object) -> Transcript:
     elif wanted & {"phones", "other"}:
         doubt = "no tier holds utterances or words, so the labels of the others are read as the text."
 
-    lines = []
+    lines, speakers = [], []
     seen: Counter[str | None] = Counter()
-    for tier, speaker, kind in tiers:
+    for tier, speaker, kind in every:
         if kind in wanted:
             seen[speaker] += 1
             # Tiers of one name may overlap, so they must stay different speakers.
             unique = speaker if seen[speaker] == 1 else f"{speaker or 'speaker'} ({seen[speaker]})"
             utterances = tier.intervals if kind in ("utterances", "speaker") else _join(_spoken(tier))
+            speakers += [unique] if unique else []
             lines += [(utterance, unique) for utterance in utterances]
     lines.sort(key=lambda line: line[0].start)
     return Transcript(
         tuple(
             TranscriptLine(said.text, Span(said.start, said.end), speaker=speaker) for said, speaker in lines
         ),
+        Source("textgrid", content),
         tiers=True,
+        # Words that were joined into utterances are an aligner's.
+        is_marked="words" not in wanted,
+        speakers=tuple(speakers),
         notices=(Notice("unused_tiers", f"{name}: {doubt}"),) if doubt else (),
     )
 
@@ -133,7 +146,8 @@ def write(alignment: Alignment, target: Target) -> Output:
         any(word.phones and not word.is_sound for word in words),
         any(word.chars for word in words),
     )
-    tiers = []
+    tiers = _source_tiers(alignment.source)
+    taken = {tier.name for tier in tiers}
     for speaker, said in voices.items():
         layers: dict[str, Iterable[Word | Sound]] = {"words": said}
         if has_phones:
@@ -141,8 +155,19 @@ def write(alignment: Alignment, target: Target) -> Output:
         if has_chars:
             layers["chars"] = (char for word in said for char in word.chars)
         prefix = f"{speaker} - " if speaker and len(voices) > 1 else ""
-        tiers += [Tier(prefix + kind, _entries(items, end)) for kind, items in layers.items()]
+        for kind, items in layers.items():
+            name = prefix + kind
+            while name in taken:
+                name += " (new)"
+            tiers.append(Tier(name, _entries(items, end)))
     return Output.of_text(format_tiers(tiers, end), *unmarked(alignment))
+
+
+def _source_tiers(source: Source | None) -> list[Tier]:
+    try:
+        return parse_tiers(source.content) if source and source.format == "textgrid" else []
+    except Malformed as error:
+        raise InputError("bad_result", f"The TextGrid that the result holds is damaged: {error}") from None
 
 
 def _unknown_sound(word: Word) -> Word:

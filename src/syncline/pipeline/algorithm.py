@@ -41,7 +41,10 @@ class Pipeline:
         keep_cues = options.cues == "keep"
         # Whoever says most settles whether the text and its cues fit: short replies could be heard anywhere.
         for number, voice in enumerate(sorted(voices_of(transcript, tokens), key=lambda v: -len(v.tokens))):
-            found, moved = self._time_voice(voice, keep_cues, is_trusted=self.is_trusted or number > 0)
+            is_trusted = self.is_trusted or number > 0
+            if transcript.is_marked and options.cues != "ignore" and (keep_cues or self._is_in_step(voice)):
+                voice, keep_cues = voice.within_cues(), True
+            found, moved = self._time_voice(voice, keep_cues, is_trusted)
             if not number:
                 gaps = found.gaps
                 keep_cues |= options.cues == "auto" and moved == voice.cues
@@ -151,6 +154,18 @@ class Pipeline:
                     stages.run(spelt, fine.pathless, near(spans, margin, profile.longest_hold, own_limits))
                 )
         return merging.with_finer_edges(rough, fine.timings, profile.margins[0])
+
+    def _is_in_step(self, voice: Voice) -> bool:
+        """Whether the text belongs to the audio, and its words are where their cues say."""
+        if self.attempts.first is None:
+            return True
+        profile = self.stages.profile
+        bounds = voice.within_cues().bounds(voice.cues, profile)
+        within = self._search(voice, bounds)
+        better = mean_confidence(within.timings) + profile.out_of_step
+        if better < profile.at_best and mean_confidence(self._search(voice, None, False).timings) > better:
+            return False
+        return self._belongs(voice, within, bounds)
 
     def _placed_cues(self, voice: Voice, free: Found) -> Cues:
         profile, cues = self.stages.profile, voice.cues

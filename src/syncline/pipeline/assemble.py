@@ -79,7 +79,7 @@ def _word(token: Token, timing: Timing | None, duration: float, chars: bool) -> 
     if timing.end > duration:
         timing = timing.moved(timing.start, duration, refined=timing.refined)
     characters: tuple[Sound, ...] = ()
-    if chars and not timing.estimated:
+    if (chars or timing.letters) and not timing.estimated:
         characters = time_characters(token.text, timing.letters or timing.phones)
     return Word(
         token.text, timing.start, timing.end, round(timing.confidence * timing.plausibility, 6),

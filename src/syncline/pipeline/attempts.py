@@ -45,7 +45,12 @@ class Models:
     ) -> None:
         self._options, self._custom, self._offer = options, custom, offer
         self.attempt = cache(self._attempt)
-        self._speller = cache(self._sound_speller)
+        self.speller = cache(self._sound_speller)
+        self._dictionary = None
+        if options.dictionary:
+            from syncline.text.dictionary import Dictionary
+
+            self._dictionary = Dictionary(options.dictionary)
 
     def attempts(self, name: str, language: str, profile: Profile) -> Attempts:
         def builtin() -> Attempt:
@@ -75,10 +80,10 @@ class Models:
             (builtin.ENGLISH, profile.english) if language == "en" else (builtin.WORLD, profile.world)
         )
         if name == "builtin":
-            model, speller = builtin.builtin_model(output), self._speller(language)
+            model, speller = builtin.builtin_model(output), self.speller(language)
         elif name == ROBUST.name:
             with as_bad_model(name):
-                model, speller = self._load(name).model(output), self._speller(language)
+                model, speller = self._load(name).model(output), self.speller(language)
         else:
             with as_bad_model(name):
                 model = Model.of(self._load(name) if self._custom is None else self._custom)
@@ -97,10 +102,10 @@ class Models:
         if language == "en":
             from syncline.text.english import EnglishSpeller
 
-            return EnglishSpeller(self._options.dictionary)
+            return EnglishSpeller(self._dictionary, self._options.phones == "ipa")
         from syncline.text.world import WorldSpeller
 
-        return WorldSpeller(language)
+        return WorldSpeller(language, self._dictionary)
 
 
 def letter_speller(model: Model, language: str) -> Speller:

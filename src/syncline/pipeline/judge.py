@@ -77,6 +77,10 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
     needed = (
         profile.by_chance * choices**0.5 + profile.if_none_timed * (1 - share) + profile.if_all_timed * share
     )
+    # Words of a sound or two give chance less to work with.
+    needed *= (
+        1 - share + share * min(1, fmean(timing.units for timing in known if timing) / 3.5) if share else 1
+    )
     if evidence > max(needed, -0.1 * len(known)):
         return True
     trusted, run = [bool(timing and timing.trusted) for timing in known], profile.matching_run

@@ -89,6 +89,7 @@ def with_finer_edges(rough: Found, fine: Timings, margin: float) -> Found:
                 new.start,
                 new.end,
                 phones=new.phones,
+                letters=old.letters or new.letters,
                 guessed=new.guessed,
                 second_opinion=new.confidence,
                 plausibility=new.plausibility,

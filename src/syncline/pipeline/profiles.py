@@ -58,6 +58,10 @@ class Profile:
     # A line leaves its cue only for a place of this confidence, and higher by this much.
     unsure: float = 0.6
     clearly_better: float = 0.2
+    # Marked intervals are out of step if all their words fit this much better with no regard to them.
+    # That is not tried where they would have to beat the best that speech reaches.
+    out_of_step: float = 0.15
+    at_best: float = 0.9
     # A word speaks for its text above this confidence; and what the words must reach: for the
     # choices that chance has, and on top by the share of them that is timed.
     neutral: float = 0.4
@@ -103,7 +107,7 @@ _SOUNDS = Costs(
     filler=2.05, skip=0.2, skip_between=15, skip_inside=45, gap_between=35, gap_inside=80, gap_noted=15,
     pause=2.0, pause_frame=0.005, sentence_frame=0.04, aside=2.0, label=4.0, misfit_scale=0.5,
     masked_skip=10, masked_factor=3, masked_pause_frame=0.1, masked_misfit=0.15, masked_silence=0.7,
-    usual_pace=True,
+    skip_single=15, loud_silence=3.0, usual_pace=True,
 )  # fmt: skip
 SPEECH = Profile(
     english=_SOUNDS,

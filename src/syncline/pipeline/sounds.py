@@ -36,6 +36,8 @@ def with_sounds(
     speech += [Span(each.start, each.end) for each in timings if each]
     words = sorted((each.start, each.end) for each in speech)
     reached = list(accumulate((end for _, end in words), max))
+    is_subtitled = transcript.source and transcript.source.has_cues
+    slack = 0.0 if transcript.is_marked else TOLERANCE
     for lines in tiers_of(transcript):
         order = [word for line in lines for word in words_of.get(line, ())]
         order = [word for word in order if timings[word] or tokens[word].role in ("speech", *SOUNDS)]
@@ -45,17 +47,19 @@ def with_sounds(
             follows = left if before is not None and tokens[before].line == line else None
             leads = right if after is not None and tokens[after].line == last_line else None
             # Beside text that was left out, it was probably left out too. A subtitle keeps its own length.
-            is_placed = (left or before is None) and (right or after is None) and not transcript.source
+            is_placed = (left or before is None) and (right or after is None) and not is_subtitled
             if not (follows or leads or is_placed):
                 continue
             earlier = [t.end for word in words_of[line] if word < tags[0][0] and (t := timings[word])]
             later = [t.start for word in words_of[last_line] if word > tags[-1][-1] and (t := timings[word])]
-            room = Span(max([left.end if left else 0.0, *earlier]), min([right.start if right else inf, *later]))
+            room = Span(
+                max([left.end if left else 0.0, *earlier]), min([right.start if right else inf, *later])
+            )
             if not (left or before is None):
                 room = Span(max(room.start, room.end - 2 * _NEAR), room.end)
             if not (right or after is None):
                 room = Span(room.start, min(room.end, room.start + 2 * _NEAR))
-            for limit in (transcript.lines[line].bounds, _loosely(cues[line], cues[last_line])):
+            for limit in (transcript.lines[line].bounds, _around(cues[line], cues[last_line], slack)):
                 room = overlap(room, limit) if limit else room
             room = Span(room.start, min(room.end, room.start + _LONGEST, recording.duration))
             taken = words[bisect_left(reached, room.start) : bisect_left(words, (room.end,))]
@@ -74,8 +78,8 @@ def with_sounds(
     return timings
 
 
-def _loosely(first: Span | None, last: Span | None) -> Span | None:
-    return first and last and Span(first.start - TOLERANCE, last.end + TOLERANCE)
+def _around(first: Span | None, last: Span | None, slack: float) -> Span | None:
+    return first and last and Span(first.start - slack, last.end + slack)
 
 
 def _runs(

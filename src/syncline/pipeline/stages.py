@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -60,6 +60,18 @@ class Stages:
     def close(self) -> None:
         for scores in self.scores.values():
             scores.close()
+
+    @contextmanager
+    def of_channel(self, channel: int | None) -> Iterator[Stages]:
+        if channel is None or self.recording is None:
+            yield self
+            return
+        with (
+            self.recording.of_channel(channel) as recording,
+            closing(Stages(recording, self.profile, self.options, self._progress)) as stages,
+        ):
+            stages.used = self.used
+            yield stages
 
     def run(
         self,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import exp
 from statistics import fmean
@@ -19,7 +19,7 @@ from syncline.result import DOUBTFUL, Sound, Span
 from syncline.search.costs import Costs
 from syncline.search.segments import run_edges
 from syncline.search.traces import Trace
-from syncline.text.tokens import Spellings
+from syncline.text.tokens import SHORT_VOWEL, Spelling, Spellings
 
 # In seconds: untranscribed sounds this close make one gap, and a gap holds at least this much speech.
 _GAP_JOIN = 1.5
@@ -207,9 +207,14 @@ def read_timings(
     times = raw_times if edges is None else ((start + edges) / rate).round(4).tolist()
     units = (
         np.stack((segments.position[firsts], firsts, stops), axis=1).tolist()
-        if model.phonetic or letters
+        if letters or not topology.ctc
         else []
     )
+
+    def hear_vowel(first: int, stop: int) -> str:
+        heard = scores[raw[first] : raw[stop]].sum(axis=0)
+        return max("aeiou", key=lambda vowel: heard[model.units.index(vowel) * topology.states_per_unit + 1])
+
     columns = (segments.word[word_first], segments.reading[word_first], word_first, word_stop)
     measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score.round(6), plausible)
     for word, reading, first, stop, a, b, *fits in zip(
@@ -220,17 +225,31 @@ def read_timings(
             timings[word] = Timing(times[first], times[stop], span, estimated=True)
             continue
         spelling = spelt[word][reading]
-        sounds = (
-            tuple([Sound(spelling.symbols[at], times[i], times[j]) for at, i, j in units[a:b]])
-            if units
-            else ()
-        )
+        sounds = _sounds(spelling, units[a:b], times, hear_vowel) if units else ()
         timings[word] = Timing(
             times[first], times[stop], span, fits[0], fits[1], fits[2], spelling.spoken, spelling.guessed,
-            False, edges is not None, sounds * model.phonetic, sounds * (not model.phonetic), b - a,
+            False, edges is not None, sounds * spelling.phonetic, sounds * (not spelling.phonetic), b - a,
             0.0, fits[3],
         )  # fmt: skip
     return timings, gaps
+
+
+def _sounds(
+    spelling: Spelling,
+    units: Sequence[Sequence[int]],
+    times: Sequence[float],
+    hear_vowel: Callable[[int, int], str],
+) -> tuple[Sound, ...]:
+    """Each of `units` is a position in the spelling, and the edges at which it starts and stops."""
+    sounds: list[Sound] = []
+    for at, first, stop in units:
+        if symbol := spelling.symbols[at]:
+            sounds.append(
+                Sound(hear_vowel(first, stop) if symbol == SHORT_VOWEL else symbol, times[first], times[stop])
+            )
+        elif sounds:
+            sounds[-1] = Sound(sounds[-1].text, sounds[-1].start, times[stop])
+    return tuple(sounds)
 
 
 def _running_sum(values: NDArray[np.float32]) -> NDArray[np.float64]:

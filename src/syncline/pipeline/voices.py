@@ -81,6 +81,14 @@ class Voice:
     def bounds(self, cues: Cues, profile: Profile) -> list[Bounds]:
         return from_lines(self.words_of, self.rules, cues, profile.latest_start)
 
+    def within_cues(self) -> Voice:
+        """Each cue as a rule."""
+        lines = [
+            replace(line, bounds=line.cue) if line.cue and line.cue.start < line.cue.end else line
+            for line in self.lines
+        ]
+        return replace(self, lines=lines)
+
     def spoken(self, words: range) -> list[int]:
         """Those that are no notes."""
         return [word for word in words if not self.tokens[word].note]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from syncline.audio.features import HOP
 from syncline.kernels import Kernel
+from syncline.refine.fading import with_fades
 from syncline.refine.landmarks import STEP, band_levels, snapped
 from syncline.search.segments import Segments
 from syncline.search.topology import Topology
@@ -40,8 +41,9 @@ def learned_edges(
         # An unknown sound is treated as a vowel, which has no landmark of its own.
         units = np.minimum(segments.label[firsts] // topology.states_per_unit, len(sounds)).tolist()
         names = list(map((*sounds, "?").__getitem__, units))
-        levels = band_levels(trace.scores[: segments.edges[-1], topology.anything + 1 :])
-        edges[firsts], edges[stops] = on_landmarks(edges[firsts], edges[stops], names, levels)
+        energies = trace.scores[: segments.edges[-1], topology.anything + 1 :]
+        starts, ends = on_landmarks(edges[firsts], edges[stops], names, band_levels(energies))
+        edges[firsts], edges[stops] = with_fades(starts, ends, energies)
     return segments.within_bounds(edges, start)
 
 

@@ -1,8 +1,9 @@
-"""Scores for words that something may hide: another voice, or speech too faint or blurred to make out."""
+"""Scores for sounds that the models miss: under another voice, too faint or blurred, or too steady."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -40,3 +41,16 @@ def against_backdrop(
     np.maximum(sounds, cover[:, None] + costs.hidden_evidence * sounds, out=sounds)
     lifted[:, topology.pause] = explained
     return lifted
+
+
+@contextmanager
+def loud_frames_sounding(scores: NDArray[np.float32], topology: Topology, cost: float) -> Iterator[None]:
+    """Meanwhile silence costs this in the loud frames, if they stand out. It steers the path, and no more."""
+    silence, anything = scores[:, topology.pause].copy(), scores[:, topology.anything].copy()
+    if cost:
+        levels = 10 * np.log10(scores[:, topology.anything + 1 :].sum(axis=1) + 1e-12)
+        quiet, loud = np.sort(levels)[[len(levels) // 10, len(levels) * 19 // 20]]
+        scores[:, topology.pause] -= cost * np.clip((levels - max(loud - 20, quiet + 15)) / 10, 0, 1)
+        scores[:, topology.anything] = np.maximum(scores[:, topology.any_sound], scores[:, topology.pause])
+    yield
+    scores[:, topology.pause], scores[:, topology.anything] = silence, anything

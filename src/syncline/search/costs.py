@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from syncline.search.graph import UNKNOWN, Slot
-from syncline.text.tokens import Spellings, Token
+from syncline.search.graph import Slot
+from syncline.text.tokens import UNKNOWN, Spellings, Token
 
 # Leaving out part of a note. It is finite, since a passage may begin or end inside one.
 _PARTING = 300.0
+# Neighbouring frames share their evidence, so a probability counts this many times against their sum.
+_PRIOR = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class Costs:
     # Each end of a run of left-out words.
     skip_between: float = 0.0
     skip_inside: float = 0.0
+    # On top, for a line of one word: it is too short for a run of them to pass for a cut.
+    skip_single: float = 0.0
     gap_between: float = inf
     gap_inside: float = inf
     # Where the text notes a sound.
@@ -55,6 +59,8 @@ class Costs:
     masked_misfit: float = 0.0
     # Speech under noise passes for silence, so there each frame of silence costs this, wherever it is.
     masked_silence: float = 0.0
+    # The models take a steady sound for background, so each loud frame of silence costs this.
+    loud_silence: float = 0.0
     # The part of that which applies to the passage at hand.
     silence: float = 0.0
 
@@ -82,7 +88,9 @@ class Costs:
         slots: list[Slot] = []
         known: dict[object, Slot] = {}
         spoken: Token | None = None
-        for last, token, spellings in zip([None, *tokens], tokens, spelt, strict=False):
+        for last, token, after, spellings in zip(
+            [None, *tokens], tokens, [*tokens[1:], None], spelt, strict=False
+        ):
             new_line = spoken is None or spoken.line != token.line
             # A note is expected to be left out, and often stands for something that is not in the text.
             by_note = token.role != "speech" or (last is not None and last.role != "speech")
@@ -90,7 +98,8 @@ class Costs:
             noted = last is not None and last.before_sound
             spoken = token if token.role == "speech" else spoken
             # Most words recur, and then so do their slots.
-            place = token.role, token.joined, new_line, by_note, between, noted
+            single = new_line and not by_note and (after is None or after.line != token.line)
+            place = token.role, token.joined, new_line, by_note, between, noted, single
             key = id(spellings) if spellings else token.text, place
             if key not in known:
                 known[key] = self._slot(token, spellings, *place[2:])
@@ -100,7 +109,14 @@ class Costs:
         return [*slots, Slot((), skip_edge=0.0 if tokens[-1].note else self.skip_between, gap=gap)]
 
     def _slot(
-        self, token: Token, spellings: Spellings, new_line: bool, by_note: bool, between: bool, noted: bool
+        self,
+        token: Token,
+        spellings: Spellings,
+        new_line: bool,
+        by_note: bool,
+        between: bool,
+        noted: bool,
+        single: bool,
     ) -> Slot:
         readings = tuple(spelling.units for spelling in spellings) or (_unknown_reading(token.text),)
         gain = self.label if token.role == "label" else self.aside
@@ -111,7 +127,7 @@ class Costs:
         edge = 0.0 if by_note else self.skip_between if between else self.skip_inside
         return Slot(
             readings,
-            skip=skip * len(readings[0]),
+            skip=skip * len(readings[0]) + self.skip_single * single,
             skip_edge=_PARTING if token.joined else edge,
             gap=self.gap_noted
             if noted
@@ -123,6 +139,9 @@ class Costs:
             if new_line
             else self.pause_frame + self.sentence_frame * (not (between or noted)),
             blank_frame=self.blank_frame,
+            priors=tuple(_PRIOR * each.cost for each in spellings)
+            if any(each.cost for each in spellings)
+            else (),
         )
 
 

@@ -20,11 +20,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from syncline.search.topology import Topology
-from syncline.text.tokens import BREAK
+from syncline.text.tokens import BREAK, UNKNOWN
 
 JUNCTION = -1
-# A unit that stands for any sound, in a word whose reading is unknown.
-UNKNOWN = -2
 # `Graph.word`, `Graph.reading` and `Graph.position` of a state outside every word or unit.
 OUTSIDE = -1
 # The cost of hurrying through a phone without its middle state.
@@ -51,6 +49,8 @@ class Slot(NamedTuple):
     pause_frame: float = 0.0
     # Each frame of blank inside this word.
     blank_frame: float = 0.0
+    # Each reading's own cost, if they differ.
+    priors: tuple[float, ...] = ()
     # The word lies within the frames [earliest, latest), and has begun at `start_by`.
     earliest: int = 0
     latest: int = NEVER
@@ -114,7 +114,7 @@ def build_graph(slots: Sequence[Slot], end: Slot, topology: Topology, *, continu
         costs = slot.gap, slot.pause, slot.pause_frame
         blocks.append(_boundary(topology, separated[number], *costs, number in needs_a_frame))
         if number < count:
-            blocks.append(_word(topology, slot.readings, slot.blank_frame))
+            blocks.append(_word(topology, slot.readings, slot.blank_frame, slot.priors))
 
     states, own_arcs, firsts, lasts = zip(*blocks, strict=True)
     sizes = np.array(list(map(len, states)))
@@ -227,7 +227,9 @@ def _boundary(
 
 
 @lru_cache(maxsize=20_000)
-def _word(topology: Topology, readings: tuple[tuple[int, ...], ...], blank_frame: float) -> _Block:
+def _word(
+    topology: Topology, readings: tuple[tuple[int, ...], ...], blank_frame: float, priors: tuple[float, ...]
+) -> _Block:
     """Each reading leads from `leaving`, just before the block, to the next boundary's `ended`."""
     rows: list[tuple[float, ...]] = []
     arcs, firsts, lasts = [], [], []
@@ -235,7 +237,10 @@ def _word(topology: Topology, readings: tuple[tuple[int, ...], ...], blank_frame
         own, shortcuts = (
             (_ctc_rows(topology, units, blank_frame), []) if topology.ctc else _sound_rows(topology, units)
         )
-        arcs += [(-1, len(rows), 0.0), *((len(rows) + a, len(rows) + b, 0.0) for a, b in shortcuts)]
+        arcs += [
+            (-1, len(rows), -priors[choice] if priors else 0.0),
+            *((len(rows) + a, len(rows) + b, 0.0) for a, b in shortcuts),
+        ]
         firsts.append(len(rows))
         rows += [(*row, choice) for row in own]
         lasts.append(len(rows) - 1)

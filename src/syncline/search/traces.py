@@ -9,7 +9,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.search.backdrop import Backdrop, against_backdrop
+from syncline.search.backdrop import Backdrop, against_backdrop, loud_frames_sounding
 from syncline.search.costs import Costs
 from syncline.search.graph import Graph, Slot, build_graph, frames_needed
 from syncline.search.segments import Segments
@@ -99,7 +99,8 @@ class Search:
             searched = against_backdrop(
                 scores, self.backdrop, self.topology, self.costs, start, self.frame_rate
             )
-        path = best_path(graph, searched, start, open_end=keep is not None)
+        with loud_frames_sounding(searched, self.topology, 0 if self.backdrop else self.costs.loud_silence):
+            path = best_path(graph, searched, start, open_end=keep is not None)
         if path is None:
             return None
         segments = Segments.along(path, graph)

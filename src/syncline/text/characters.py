@@ -74,6 +74,11 @@ def lower(word: str, language: str) -> str:
     return word.replace("İ", "i").lower()
 
 
+def headword(token: str, language: str) -> str:
+    """A token as a dictionary lists it: in lower case, without the punctuation around it."""
+    return compiled(r"^[^\w'\p{M}]+|[^\w'\p{M}]+$").sub("", lower(clean(token), language))
+
+
 @cache
 def fold(char: str) -> str:
     """A lower-case letter without its accents: â to a, ø to o, ß to ss."""

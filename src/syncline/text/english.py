@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from syncline.text import lexicon
 from syncline.text.characters import Translation, fold, lower
+from syncline.text.dictionary import Dictionary
 from syncline.text.guess import guess_phones
+from syncline.text.inventory import ENGLISH
+from syncline.text.ipa import of_arpabet
 from syncline.text.lexicon import UNITS, Phones
 from syncline.text.romanize import join, romanize, script_runs
 from syncline.text.speller import Speller
@@ -53,50 +55,57 @@ _LONGEST_COMPOUND = 30
 
 
 class EnglishSpeller(Speller):
-    """Spells in the units of `inventory.ENGLISH`. A user's dictionary adds to CMUdict and comes first."""
+    """Spells in the units of `inventory.ENGLISH`, with phones in ARPAbet or in IPA."""
 
-    def __init__(self, dictionary: str | os.PathLike[str] | None = None) -> None:
-        super().__init__("en")
-        self._own = {} if dictionary is None else lexicon.read_dictionary(dictionary)
+    def __init__(self, dictionary: Dictionary | None = None, ipa: bool = False) -> None:
+        super().__init__("en", dictionary.spellings("en", ENGLISH) if dictionary else None)
+        self._in_ipa = ipa or bool(dictionary and not dictionary.is_arpabet)
 
     def spell_word(self, word: str) -> Spellings:
         word = lower(word, "en")
-        if word.isascii() or word in self._own:
-            return pronounce(word, self._look_up)
+        if word in self._own:
+            return self._own[word]
+        if word.endswith("'s") and word[:-2] in self._own:
+            return tuple(map(self._possessive, self._own[word[:-2]]))
+        if word.isascii():
+            return self._shown(pronounce(word, _look_up))
         runs = script_runs(word)
         latin = "".join(join(romanize(run, script, "en")) for script, run in runs)
-        found = pronounce(latin.translate(_FOLDED), self._look_up)
+        found = self._shown(pronounce(latin.translate(_FOLDED), _look_up))
         if all(script == "latin" for script, _ in runs):
             return found
         return tuple(replace(spelling, guessed=True) for spelling in found)
 
     def spell_letter(self, letter: str) -> Spellings:
         names = lexicon.look_up(f"{letter.lower()}.") + ([("Z", "EH1", "D")] if letter == "Z" else [])
-        return _spellings(names) or super().spell_letter(letter)
+        return self._shown(_spellings(names)) or super().spell_letter(letter)
 
     def spell_whole(self, text: str) -> Spellings:
-        if not self._own and "-" not in text and "'" not in text:
+        if "-" not in text and "'" not in text:
             return ()
-        word = lower(text, "en")
-        bare = re.sub(r"^[^\w']+|[^\w']+$", "", word)
-        own = next(
-            (
-                self._own[key]
-                for key in (word, word.rstrip(",.;:!?"), bare, bare.strip("'"))
-                if key in self._own
-            ),
-            [],
-        )
+        bare = re.sub(r"^[^\w']+|[^\w']+$", "", lower(text, "en"))
         # CMUdict lists some hyphenated and clipped words: "x-ray", "'cause", "goin'".
-        listed = (
-            _IN_TALK.get(bare, []) + lexicon.look_up(bare) if "-" in bare or bare.strip("'") != bare else []
-        )
+        listed = _look_up(bare) if "-" in bare or bare.strip("'") != bare else []
         if not listed and bare.endswith("in'") and not bare.startswith("'"):
             listed = [(*phones[:-1], "N") for phones in lexicon.look_up(f"{bare[:-1]}g")]
-        return _spellings(own + listed)
+        return self._shown(_spellings(listed))
 
-    def _look_up(self, word: str) -> list[Phones]:
-        return self._own.get(word, []) + lexicon.look_up(word) + _IN_TALK.get(word, [])
+    def _possessive(self, stem: Spelling) -> Spelling:
+        [ending] = self._shown(_spellings([_add_ending((ENGLISH[stem.units[-1]],), "s")[1:]]))
+        return replace(stem, units=stem.units + ending.units, symbols=stem.symbols + ending.symbols)
+
+    def _shown(self, spellings: Spellings) -> Spellings:
+        if not self._in_ipa:
+            return spellings
+        return tuple(replace(each, symbols=in_ipa(each.symbols)) for each in spellings)
+
+
+def in_ipa(phones: Phones) -> Phones:
+    return tuple([of_arpabet(phone) or phone for phone in phones])
+
+
+def _look_up(word: str) -> list[Phones]:
+    return lexicon.look_up(word) + _IN_TALK.get(word, [])
 
 
 def pronounce(word: str, look_up: LookUp = lexicon.look_up) -> Spellings:

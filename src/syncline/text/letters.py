@@ -57,7 +57,7 @@ class LetterSpeller(Speller):
     def spell_word(self, word: str) -> Spellings:
         plain = lower(word, self.language)
         if all(map(self._ids.__contains__, plain)):
-            return (Spelling(tuple([self._ids[char] for char in plain]), tuple(word)),)
+            return (Spelling(tuple([self._ids[char] for char in plain]), tuple(word), phonetic=False),)
         units: list[int] = []
         symbols: list[str] = []
         start = 0
@@ -68,7 +68,7 @@ class LetterSpeller(Speller):
                 symbols += [word[start : start + len(written)]] * len(found)
                 start += len(written)
         # An apostrophe alone is no evidence of a word.
-        return (Spelling(tuple(units), tuple(symbols)),) if set(symbols) - {"'"} else ()
+        return (Spelling(tuple(units), tuple(symbols), phonetic=False),) if set(symbols) - {"'"} else ()
 
     def spell_letter(self, letter: str) -> Spellings:
         return self.spell_word(letter) if self.language == "en" else super().spell_letter(letter)

@@ -87,20 +87,17 @@ def _by_name(syllable: str) -> str:
     return regex.sub("(?<=.)e$", "", sound) if name.startswith("ethiopic") else sound
 
 
-def _pinyin(run: str) -> Pieces:
-    from pypinyin.constants import PHRASES_DICT
+def pinyin_with_tones(run: str) -> list[str]:
+    from pypinyin.constants import PHRASES_DICT, PINYIN_DICT
 
     # The run is one word already, and pypinyin's own functions spend most of their time splitting it again.
     if run in PHRASES_DICT:
-        return [(char, _toneless(options[0])) for char, options in zip(run, PHRASES_DICT[run], strict=False)]
-    return [(char, _syllable(char)) for char in run]
+        return [options[0] for options in PHRASES_DICT[run]]
+    return [PINYIN_DICT.get(ord(char), "").split(",")[0] for char in run]
 
 
-@cache
-def _syllable(char: str) -> str | None:
-    from pypinyin import lazy_pinyin
-
-    return "".join(lazy_pinyin(char, errors="ignore", v_to_u=True)) or None
+def _pinyin(run: str) -> Pieces:
+    return [(char, _toneless(each) or None) for char, each in zip(run, pinyin_with_tones(run), strict=False)]
 
 
 @cache

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from syncline.text import japanese
-from syncline.text.characters import SPOKEN, WORD, clean, fold, lower, script_of
+from syncline.text.characters import SPOKEN, WORD, clean, fold, headword, lower, script_of
 from syncline.text.numerals import phrases
 from syncline.text.romanize import romanize
 from syncline.text.spoken import MAX_ALTERNATIVES, Cue, contexts, readings
@@ -24,8 +25,9 @@ _FRAGMENT = re.compile(r"\W*(?:(?P<begun>[^\W\d_]+)-{1,2}[,.\"”]?|<(?:cutoff|h
 class Speller(ABC):
     """Turns tokens into a model's units. It keeps nothing between calls, so threads may share one."""
 
-    def __init__(self, language: str) -> None:
-        self.language = language
+    def __init__(self, language: str, own: Mapping[str, Spellings] | None = None) -> None:
+        """`own` are a user's words in lower case, whose readings replace the speller's."""
+        self.language, self._own = language, own or {}
 
     @abstractmethod
     def spell_word(self, word: str) -> Spellings:
@@ -59,13 +61,20 @@ class Speller(ABC):
         keys = contexts(texts, self.language)
         if self.language not in ("zh", "yue"):
             self._read_kanji(tokens, keys)
-        words: dict[str, Spellings] = {}
+        words = _Words(self)
         known = {key: self._spell_text(*key, words) for key in set(keys)}
         spelt = [known[key] for key in keys]
         for at, text in enumerate(texts):
-            if "-" in text and (found := _FRAGMENT.fullmatch(text)):
+            if self._own and (listed := self._listed(text)):
+                spelt[at] = listed
+            elif "-" in text and (found := _FRAGMENT.fullmatch(text)):
                 spelt[at] = self._spell_fragment(found, spelt[at], texts[at + 1 : at + 5]) or spelt[at]
         return spelt
+
+    def _listed(self, text: str) -> Spellings:
+        word, bare = lower(clean(text), self.language), headword(text, self.language)
+        keys = (word, word.rstrip(",.;:!?"), bare, bare.strip("'"))
+        return next((self._own[key] for key in keys if key in self._own), ())
 
     def _spell_fragment(self, found: re.Match[str], whole: Spellings, following: Sequence[str]) -> Spellings:
         """A word that was broken off is the beginning of the next one that starts so, or of a made-up one."""
@@ -78,7 +87,7 @@ class Speller(ABC):
         size = len(full[0].units) - 2 * (not (meant or has_vowel))
         most = -(-size * 3 // 5) if found["meant"] else min(size, len(written) + (meant is not None))
         counts = range(most, 0 if found["meant"] else max(0, most - 3), -1)
-        beginnings = [Spelling(full[0].units[:n], full[0].symbols[:n], None, full[0].guessed) for n in counts]
+        beginnings = [replace(full[0], units=full[0].units[:n], symbols=full[0].symbols[:n]) for n in counts]
         # "pre- and post-war" are whole.
         as_word = whole if found["begun"] and has_vowel and len(written) > 1 else ()
         return tuple({each.units: each for each in (*as_word, *beginnings)}.values())[-MAX_ALTERNATIVES:]
@@ -108,11 +117,11 @@ class Speller(ABC):
                 if kana != text and not self.has_labels_for(text):
                     keys[position] = (kana or "", keys[position][1])
 
-    def _spell_text(self, text: str, cue: Cue, words: dict[str, Spellings]) -> Spellings:
+    def _spell_text(self, text: str, cue: Cue, words: _Words) -> Spellings:
         found = readings(text, cue, self.language)
         whole = self.spell_whole(text)
         if not whole and len(found) == 1 and found[0] == text and "." not in text:
-            return words.get(text) or words.setdefault(text, self.spell_word(text)[:MAX_ALTERNATIVES])
+            return words[text]
         written = None if any(map(str.isnumeric, text)) else " ".join(WORD.findall(text))
         options = [self._spell_reading(reading, reading != written, words) for reading in found]
         distinct: dict[tuple[int, ...], Spelling] = {}
@@ -127,12 +136,10 @@ class Speller(ABC):
         """Equal for spellings that the model cannot tell apart."""
         return tuple(filter(BREAK.__ne__, spelling.units))
 
-    def _spell_reading(self, reading: str, differs: bool, words: dict[str, Spellings]) -> Iterator[Spelling]:
+    def _spell_reading(self, reading: str, differs: bool, words: _Words) -> Iterator[Spelling]:
         """The reading with each word's likeliest spelling, then with one word at a time said another way."""
         parts = []
         for word in reading.split():
-            if word not in words:
-                words[word] = self.spell_letter(word[0]) if word.endswith(".") else self.spell_word(word)
             if words[word]:
                 parts.append(words[word])
         if not parts:
@@ -144,6 +151,19 @@ class Speller(ABC):
             for position, part in enumerate(parts):
                 if rank < len(part):
                     yield _join([*likeliest[:position], part[rank], *likeliest[position + 1 :]], spoken)
+
+
+class _Words(dict[str, Spellings]):
+    """The words of one text, each spelt once. A letter with a dot stands for its name."""
+
+    def __init__(self, speller: Speller) -> None:
+        self._speller = speller
+
+    def __missing__(self, word: str) -> Spellings:
+        speller = self._speller
+        found = speller.spell_letter(word[0]) if word.endswith(".") else speller.spell_word(word)
+        self[word] = found[:MAX_ALTERNATIVES]
+        return self[word]
 
 
 def _in_turn(options: list[Iterator[Spelling]]) -> Iterator[Spelling]:
@@ -161,4 +181,6 @@ def _join(words: list[Spelling], spoken: str | None) -> Spelling:
     for word in words[1:]:
         units += (BREAK, *word.units)
         symbols += ("", *word.symbols)
-    return Spelling(units, symbols, spoken, any(word.guessed for word in words))
+    return Spelling(
+        units, symbols, spoken, any(word.guessed for word in words), all(word.phonetic for word in words)
+    )

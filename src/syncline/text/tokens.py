@@ -8,6 +8,10 @@ from typing import Literal
 
 # Stands between the spoken words of one token ("nineteen oh six") in `Spelling.units`.
 BREAK = -1
+# A unit that stands for any sound.
+UNKNOWN = -2
+# The symbol of a vowel that the script leaves out. The audio says which it is.
+SHORT_VOWEL = "(ə)"
 # Characters. Nothing longer is a word that could be read out.
 MAX_TOKEN_LENGTH = 1000
 
@@ -49,10 +53,14 @@ class Spelling:
     """One way to say a token, in a model's units."""
 
     units: tuple[int, ...]
-    # What each unit is called in a result: a phone with its stress, or the character it came from.
+    # What a result calls each unit: a phone, or the letter it came from. "" goes on with the one before.
     symbols: tuple[str, ...]
     spoken: str | None = None
     guessed: bool = False
+    # The symbols are phones that a result can show.
+    phonetic: bool = True
+    # In nats: how much less likely it is than the likeliest.
+    cost: float = 0.0
 
 
 # A token's alternatives, likeliest first. None at all means that its reading is unknown.

@@ -92,7 +92,9 @@ def _sound(alignment: Alignment, seconds: float | None, embed: bool) -> Preview:
         raise InputError("audio_missing", "The result names no audio file: choose one in the page.")
     if not Path(alignment.audio_path).exists():
         raise InputError("audio_missing", f"{alignment.audio_path} was not found: name it with --audio.")
-    with open_recording(alignment.audio_path, track=alignment.audio_track) as recording:
+    with open_recording(
+        alignment.audio_path, track=alignment.audio_track, channel=alignment.channel
+    ) as recording:
         sound = preview(recording, seconds or alignment.duration, embed)
         if seconds is None:
             check_same_length(alignment, recording)

@@ -27,6 +27,8 @@ _STYLING_LOST = Notice(
 
 def write(alignment: Alignment, target: Target) -> Output:
     format, options = target.format, target.cues
+    if alignment.source and not alignment.source.has_cues:
+        alignment = replace(alignment, source=None)
     originals = None if options.layout == "words" else _original_cues(alignment)
     if originals is None:
         if format == "lrc":

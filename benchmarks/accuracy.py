@@ -208,7 +208,7 @@ def ipa_phones(run: Run) -> Rows:
 
 
 def spellings(run: Run) -> Rows:
-    """Base letters of the phones heard in `languages` that differ from the nearest of Wiktionary's readings."""
+    """How far the phones that are heard in `languages` are from Wiktionary's nearest reading."""
     rates = []
     for item, result in run.align([item for item in run.items("languages") if item.name in WIKIPRON]):
         path = run.arguments.wikipron / f"{WIKIPRON[item.name]}.tsv"

@@ -26,7 +26,7 @@ from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
 from training import checkpoints, sources
 from training.afresh import train_afresh
 from training.corpus import read_manifest, read_samples
-from training.distil import distil
+from training.distil import distil, learn_fillers
 from training.durations import write_durations
 from training.export import export
 from training.head import train_head
@@ -39,6 +39,7 @@ from training.synthetic import synthesize
 EPOCHS = {"robust": 3.5, "builtin": 1.0}
 # Sets of lessons: the hours of each, and its share of droning crops. The last is for the built-in model.
 LESSONS = ((7.5, 0), (15, 0), (4, 0.625))
+FILLER_STEPS = 1200
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -106,6 +107,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             return
         write_durations(crops().labels, work / DURATIONS.name)
         network = distil(first, load_head(arguments.head), lessons, epochs, seed)
+        steps = max(1, round(FILLER_STEPS * epochs * arguments.scale))
+        network = learn_fillers(network, crops().sampler(shares, 0), lessons, steps, seed)
     checkpoints.save(network, work / "builtin.safetensors")
     export(work / "builtin.safetensors", paths, work / "builtin.onnx")
 

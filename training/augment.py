@@ -84,7 +84,7 @@ class Batches:
         targets = torch.where(empty, self.pauses, targets)
         voice = _unit_power(voice * _equaliser(count, 4.0)) * ~empty[..., None]
         self._talk_over(voice[hesitant.stop :], targets[:, hesitant.stop :])
-        power = power_of((voice + self._noise(count, sung, empty)) * _channel(count, sung))
+        power = power_of((voice + self._noise(count, sung, empty, fillers)) * _channel(count, sung))
         return power * ~_gated(targets[1])[..., None], torch.where(filled.gather(1, taken), targets, IGNORED)
 
     def _talk_over(self, voice: Tensor, targets: Tensor) -> None:
@@ -114,7 +114,7 @@ class Batches:
         music = (first + second * uniform(count, 0.3, 1) * chance(count, 0.4)) * length**0.5
         return torch.where(chance(count, 0.25), torch.tanh(music * uniform(count, 0.5, 3)), music)
 
-    def _noise(self, count: int, sung: int, empty: Tensor) -> Tensor:
+    def _noise(self, count: int, sung: int, empty: Tensor, fillers: int) -> Tensor:
         length = (FRAMES - 1) * HOP + len(WINDOW)
         talkers = _random_crops(self.speech, max(count // 2, 10), length)
         crowd = torch.rand(count, len(talkers)).argsort(1) < torch.randint(3, 9, (count, 1))
@@ -128,6 +128,8 @@ class Batches:
         ratio = torch.where(chance(count, 0.6), uniform(count, -3, 14), uniform(count, 14, 35))
         ratio = torch.where(chance(count, 0.35), 90.0, ratio)
         ratio[:sung] = torch.where(chance(sung, 0.12), 40.0, uniform(sung, -7, 8))
+        # A filler that is lost in music would teach that music is a filler.
+        ratio[count - fillers :] += 15
         noise = _unit_power(spectra(wave) * colour) * _decibels(-torch.where(empty, 0.0, ratio))[..., None]
         # A band's bass and kick drum are loud but hide little of the voice.
         bass = torch.sigmoid((6 - torch.arange(FFT_SIZE // 2 + 1)) / 1.5)

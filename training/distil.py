@@ -21,8 +21,8 @@ from training.network import Network, warped_filters
 BATCH = 6
 # The teacher's part in the loss, and the first network's part in the teacher.
 TEACHER_SHARE, OWN_SHARE = 0.5, 0.35
-# A filler's frame beside any other.
-FILLER_WEIGHT = 0.3
+# The crops of a batch that have fillers, and the weight of a filler's frame beside any other.
+FILLED, FILLER_WEIGHT = 2, 0.4
 
 
 def distil(start: Network, head: Head, lessons: Sequence[Lessons], epochs: float, seed: int) -> Network:
@@ -66,25 +66,29 @@ def learn(
     fit(network, loss, steps, rate=1e-4, decay=0)
 
 
-def learn_fillers(start: Network, draw: Callable, steps: int, seed: int, rate=1e-4) -> Network:
-    """Everywhere else it is held to what it said before, so it loses no precision."""
+def learn_fillers(
+    start: Network, draw: Callable, lessons: Sequence[Lessons], steps: int, seed: int
+) -> Network:
+    """Everywhere else, and in the lessons' noise and song, it is held to what it said before."""
     torch.manual_seed(seed)
-    network = copy.deepcopy(start.eval().to(memory_format=torch.channels_last))
+    network, batches = copy.deepcopy(start.eval()), batches_of(lessons, BATCH - FILLED, seed)
 
     def loss() -> Tensor:
-        power, targets = draw(BATCH, BATCH // 2)
-        bands = start.features(power, warped_filters(BATCH)).contiguous(memory_format=torch.channels_last)
+        (power, targets), (each, rows) = draw(FILLED, FILLED), next(batches)
+        bands = torch.cat(
+            (start.features(power, warped_filters(FILLED)), torch.tensor(each.bands[rows]).float())
+        )
+        bands = bands.contiguous(memory_format=torch.channels_last)
+        targets = functional.pad(targets, (0, 0, 0, len(rows)), value=IGNORED).flatten(1)
         with torch.no_grad():
             before = start.logits(bands).flatten(0, 1)
         now, total = network.logits(bands).flatten(0, 1), 0
-        for head, labels in zip(HEADS, targets.flatten(1), strict=True):
+        for head, labels in zip(HEADS, targets, strict=True):
             wanted, is_filler = before[:, head.columns].softmax(1), labels != IGNORED
             wanted[is_filler] = functional.one_hot(labels[is_filler], head.topology.labels).float()
-            weights = torch.where(is_filler, FILLER_WEIGHT, 1.0)
-            total += (
-                functional.cross_entropy(now[:, head.columns], wanted, reduction="none") * weights
-            ).mean()
+            errors = functional.cross_entropy(now[:, head.columns], wanted, reduction="none")
+            total += (errors * torch.where(is_filler, FILLER_WEIGHT, 1.0)).mean()
         return total
 
-    fit(network, loss, steps, rate=rate, decay=0)
+    fit(network, loss, steps, rate=1.5e-4, decay=0)
     return network

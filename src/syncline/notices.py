@@ -114,8 +114,8 @@ def _without_phones(words: Words, alignment: Alignment) -> Iterator[Notice]:
     bare = [word for _, word in words if word.guessed and not word.phones and word.chars]
     if bare:
         message = (
-            f"The phones of {len(bare)} of {len(words)} words are not known (language: {alignment.language}), "
-            f"so their letters are timed: {_quoted(bare[:3])}. A dictionary gives phones."
+            f"The phones of {len(bare)} of {len(words)} words are not known "
+            f"(language: {alignment.language}), so their letters are timed: {_quoted(bare[:3])}. Add a dictionary."
         )
         yield Notice("no_phones", message)
 

@@ -115,6 +115,7 @@ def test_a_data_set_has_both_manifests_and_no_text_in_its_paths(tmp_path):
     assert (summary.clips, summary.words, summary.total_words) == (2, 4, 4)
     assert sorted(path.name for path in (tmp_path / "set").iterdir()) == [
         "clips",
+        "cuts.jsonl",
         "manifest.jsonl",
         "metadata.jsonl",
     ]

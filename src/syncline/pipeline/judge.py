@@ -70,7 +70,8 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
         return all(timing and timing.trusted for timing in known)
     # Each sound that fits well speaks for the text. Some will by chance: the more, the more words there are
     # to choose from and places to put them.
-    evidence = sum(timing.units * (timing.support - profile.neutral) for timing in known if timing)
+    neutral = profile.neutral_in_noise if found.masked else profile.neutral
+    evidence = sum(timing.units * (timing.support - neutral) for timing in known if timing)
     seconds = found.passage.seconds
     choices = min(len(known), 5 * seconds) * min(seconds, 30 + 3 * len(known))
     share = fmean(map(bool, known))

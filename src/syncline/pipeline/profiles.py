@@ -65,6 +65,7 @@ class Profile:
     # A word speaks for its text above this confidence; and what the words must reach: for the
     # choices that chance has, and on top by the share of them that is timed.
     neutral: float = 0.4
+    neutral_in_noise: float = 0.33
     by_chance: float = 0.28
     if_none_timed: float = 3.0
     if_all_timed: float = -1.6

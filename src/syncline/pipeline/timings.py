@@ -19,7 +19,7 @@ from syncline.result import DOUBTFUL, Sound, Span
 from syncline.search.costs import Costs
 from syncline.search.segments import run_edges
 from syncline.search.traces import Trace
-from syncline.text.tokens import SHORT_VOWEL, Spelling, Spellings
+from syncline.text.tokens import ANY_OF, Spelling, Spellings
 
 # In seconds: untranscribed sounds this close make one gap, and a gap holds at least this much speech.
 _GAP_JOIN = 1.5
@@ -211,9 +211,9 @@ def read_timings(
         else []
     )
 
-    def hear_vowel(first: int, stop: int) -> str:
+    def hear_vowel(vowels: str, first: int, stop: int) -> str:
         heard = scores[raw[first] : raw[stop]].sum(axis=0)
-        return max("aeiou", key=lambda vowel: heard[model.units.index(vowel) * topology.states_per_unit + 1])
+        return max(vowels, key=lambda vowel: heard[model.units.index(vowel) * topology.states_per_unit + 1])
 
     columns = (segments.word[word_first], segments.reading[word_first], word_first, word_stop)
     measures = (word_edges[:-1], word_edges[1:], word_misfit, pause_misfit, score.round(6), plausible)
@@ -238,14 +238,18 @@ def _sounds(
     spelling: Spelling,
     units: Sequence[Sequence[int]],
     times: Sequence[float],
-    hear_vowel: Callable[[int, int], str],
+    hear_vowel: Callable[[str, int, int], str],
 ) -> tuple[Sound, ...]:
     """Each of `units` is a position in the spelling, and the edges at which it starts and stops."""
     sounds: list[Sound] = []
     for at, first, stop in units:
         if symbol := spelling.symbols[at]:
             sounds.append(
-                Sound(hear_vowel(first, stop) if symbol == SHORT_VOWEL else symbol, times[first], times[stop])
+                Sound(
+                    hear_vowel(symbol[1:], first, stop) if symbol[0] == ANY_OF else symbol,
+                    times[first],
+                    times[stop],
+                )
             )
         elif sounds:
             sounds[-1] = Sound(sounds[-1].text, sounds[-1].start, times[stop])

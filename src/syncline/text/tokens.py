@@ -10,8 +10,8 @@ from typing import Literal
 BREAK = -1
 # A unit that stands for any sound.
 UNKNOWN = -2
-# The symbol of a vowel that the script leaves out. The audio says which it is.
-SHORT_VOWEL = "(ə)"
+# Begins the symbol of a vowel that the script leaves out. The rest lists those that the audio chooses from.
+ANY_OF = "?"
 # Characters. Nothing longer is a word that could be read out.
 MAX_TOKEN_LENGTH = 1000
 

@@ -16,13 +16,15 @@ from syncline.text.romanize import pinyin_with_tones, romanize, script_runs
 from syncline.text.rules import load_rules
 from syncline.text.speller import Speller
 from syncline.text.spoken import MAX_ALTERNATIVES
-from syncline.text.tokens import SHORT_VOWEL, Spelling, Spellings
+from syncline.text.tokens import ANY_OF, Spelling, Spellings
 from syncline.text.transcription import transcribe
 
 _UNITS = {sound: unit for unit, sound in enumerate(WORLD)}
 # Scripts that leave short vowels out, unless these signs are written.
 _ABJADS = {"arabic", "hebrew", "syriac"}
 _VOWEL_SIGNS = re.compile("[\u064e-\u0650\u05b1-\u05bb]")
+_SHORT_VOWELS = {"ar": f"{ANY_OF}aiu", "fa": f"{ANY_OF}aeo"}
+_LONG = {"w": "uː", "j": "iː"}
 # In these languages a word in Latin letters is most often English.
 _ENGLISH_LOANS = {
     "en", "zh", "yue", "ja", "ko", "th", "lo", "km", "my", "hi", "bn", "pa", "gu", "mr", "ne", "ta", "te",
@@ -32,10 +34,10 @@ _ENGLISH_LOANS = {
 _OPTIONAL_ENDINGS = {
     "fr": (("..(e|es|ent)$", ("ə",)),),
     "ar": (
-        ("..[^اوىيةً-ْ]$", (SHORT_VOWEL,)),
-        ("^(?!ال)..+[^اوىيةً-ْ]$", (SHORT_VOWEL, "n")),
-        ("ة$", ("t", SHORT_VOWEL)),
-        ("^(?!ال).*ة$", ("t", SHORT_VOWEL, "n")),
+        ("..[^اوىيةً-ْ]$", (_SHORT_VOWELS["ar"],)),
+        ("^(?!ال)..+[^اوىيةً-ْ]$", (_SHORT_VOWELS["ar"], "n")),
+        ("ة$", ("t", _SHORT_VOWELS["ar"])),
+        ("^(?!ال).*ة$", ("t", _SHORT_VOWELS["ar"], "n")),
     ),
 }
 
@@ -79,7 +81,9 @@ class WorldSpeller(Speller):
             transcribe(japanese.to_hiragana(run), "ja") if script == "kana" else transcribe(run, language)
         )
         if script in _ABJADS and len(_VOWEL_SIGNS.findall(run)) * 4 < len(run):
-            return tuple(map(_with_short_vowels, readings))
+            return tuple(
+                _with_vowels(each, _SHORT_VOWELS.get(language, f"{ANY_OF}aeiou")) for each in readings
+            )
         return readings
 
     def _by_letters(self, runs: list[tuple[str, str]]) -> Spellings:
@@ -93,11 +97,7 @@ class WorldSpeller(Speller):
                 for sound in _read(piece, script)
             ]
             is_bare = script in _ABJADS and len(_VOWEL_SIGNS.findall(run)) * 4 < len(run)
-            sounds += (
-                [each.replace(SHORT_VOWEL, "ə") for each in _with_short_vowels(tuple(own))]
-                if is_bare
-                else own
-            )
+            sounds += [each.removesuffix("ː") for each in _with_vowels(tuple(own), "ə")] if is_bare else own
         # A doubled letter is one long sound, and every unit takes up frames.
         single = tuple(sound for sound, _ in groupby(sounds))
         return (
@@ -108,10 +108,10 @@ class WorldSpeller(Speller):
 def _spelling(phones: Phones) -> Spelling:
     """A doubled phone is one long one."""
     phones = tuple(
-        phone if len(list(run)) == 1 or "ː" in phone or phone == SHORT_VOWEL else f"{phone}ː"
+        phone if len(list(run)) == 1 or "ː" in phone or phone[0] == ANY_OF else f"{phone}ː"
         for phone, run in groupby(phones)
     )
-    units = [ipa.units_of("ə" if phone == SHORT_VOWEL else phone, WORLD) for phone in phones]
+    units = [ipa.units_of("ə" if phone[0] == ANY_OF else phone, WORLD) for phone in phones]
     return spelling_of(phones, units, guessed=True)
 
 
@@ -130,13 +130,21 @@ def _parse(text: str) -> list[str]:
     return [sound for sound in re.findall("[szc]h|.", text) if sound in _UNITS]
 
 
-def _with_short_vowels(phones: Phones) -> Phones:
+def _with_vowels(phones: Phones, short: str) -> Phones:
     """Put a vowel between consonants, except after one that closes an opening "al" or "is"."""
-    filled = list(phones[:1])
-    vowels = [ipa.is_vowel(phone) or phone == "ü" for phone in phones]
-    for at in range(1, len(phones)):
-        opens = at == 2 and vowels[0] or at == 3 and vowels[1] and phones[0] == "ʔ"
-        if not (vowels[at] or vowels[at - 1] or opens or phones[at] == phones[at - 1]):
-            filled.append(SHORT_VOWEL)
-        filled.append(phones[at])
-    return (*filled, SHORT_VOWEL) if len(filled) == 1 and not vowels[0] else tuple(filled)
+    read = list(phones)
+    for at in range(1, len(read)):
+        # Between consonants, these letters stand for long vowels.
+        if read[at] in _LONG and not any(map(_is_vowel, (read[at - 1], *read[at + 1 : at + 2]))):
+            read[at] = _LONG[read[at]]
+    filled, vowels = read[:1], list(map(_is_vowel, read))
+    for at in range(1, len(read)):
+        opens = (at == 2 and vowels[0]) or (at == 3 and vowels[1] and read[0] == "ʔ")
+        if not (vowels[at] or vowels[at - 1] or opens or read[at] == read[at - 1]):
+            filled.append(short)
+        filled.append(read[at])
+    return (*filled, short) if len(filled) == 1 and not vowels[0] else tuple(filled)
+
+
+def _is_vowel(phone: str) -> bool:
+    return ipa.is_vowel(phone) or phone == "ü"

@@ -22,7 +22,7 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.data import Item, mix_equally, pink_noise, read_samples, read_set, write_wav
+from benchmarks.data import RATE, Item, mix_equally, pink_noise, read_samples, read_set, write_wav
 from benchmarks.measures import (
     auroc,
     cmudict_phones,
@@ -44,6 +44,7 @@ from syncline.result import Alignment
 # A set yields (item name, figures) for each item, then (None, figures) for the whole.
 Rows = Iterator[tuple[str | None, str]]
 Verdicts = dict[str, list[bool]]
+SHUFFLED_BLOCKS = 10
 WIKIPRON = {
     "ar": "ara_arab_broad", "de": "deu_latn_broad", "el": "ell_grek_broad", "es": "spa_latn_ca_broad",
     "fr": "fra_latn_broad", "hi": "hin_deva_broad", "ja": "jpn_hira_narrow", "ru": "rus_cyrl_narrow",
@@ -266,6 +267,35 @@ def books(ending: str, run: Run) -> Rows:
     return _share_rows(verdicts)
 
 
+def shuffled(what: str, run: Run) -> Rows:
+    """The books with their texts cut into shuffled blocks of lines, or their audio into shuffled files."""
+    verdicts = {}
+    for item in run.items("books"):
+        spoken, clips = item.text.read_text(encoding="utf-8"), item.reference("clips")
+        lines = list(filter(str.strip, spoken.splitlines()))
+        blocks = np.array_split(np.arange(len(lines if what == "text" else clips)), SHUFFLED_BLOCKS)
+        blocks = [blocks[number] for number in _random(item).permutation(SHUFFLED_BLOCKS)]
+        if what == "text":
+            order = np.concatenate(blocks)
+            [(_, result)] = run.align([run.with_text(item, ".txt", "\n".join(lines[at] for at in order))])
+            result = replace(result, lines=tuple(result.lines[at] for at in np.argsort(order)))
+        else:
+            samples, folder, now = read_samples(item.audio), run.scratch / item.name, 0.0
+            folder.mkdir()
+            for number, block in enumerate(blocks):
+                first, stop = (
+                    round((time or 0) * RATE) for time in (clips[block[0]].start, clips[block[-1]].end)
+                )
+                write_wav(folder / f"{number}.wav", [samples[first:stop]])
+                for at in block:
+                    times = (now + (time or 0) - first / RATE for time in (clips[at].start, clips[at].end))
+                    clips[at] = Interval(next(times), next(times), clips[at].text)
+                now += (stop - first) / RATE
+            [(_, result)] = run.align([replace(item, audio=folder)])
+        verdicts[item.name] = {"placed": judge_book(result, spoken, clips)[0]}
+    return _share_rows(verdicts)
+
+
 def songs(name: str, run: Run) -> Rows:
     return _error_rows(_word_errors(run.align(run.items(name), lyrics=True)), _onset_figures)
 
@@ -363,6 +393,8 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "films": partial(turns, "films"),
     "books": partial(books, "txt"),
     "books-uncut": partial(books, "uncut.txt"),
+    "shuffled-text": partial(shuffled, "text"),
+    "shuffled-audio": partial(shuffled, "audio"),
     "songs-en": partial(songs, "songs-en"),
     "songs-other": partial(songs, "songs-other"),
     "songs-turkish": partial(songs, "songs-turkish"),
@@ -378,6 +410,7 @@ SETS: dict[str, Callable[[Run], Rows]] = {
 NOT_FOR_PEERS = (
     "clips",
     "spellings",
+    "shuffled-audio",
     "phones-ipa",
     "songs-en-cued",
     "songs-other-cued",

@@ -211,7 +211,11 @@ def _alignment(
         audio_path=path,
         language=prepared.language,
         models=tuple(filter(None, used)),
-        gaps=uncovered(found, duration),
+        gaps=(gaps := uncovered(found, duration)),
+        repeats=tuple(
+            gap for gap in gaps if any(each.start <= gap.start < each.end for each in found.repeats)
+        ),
+        parts=recording.parts if recording else (),
         lyrics=transcript.lyrics,
         audio_track=options.track,
         source=transcript.source,

@@ -1,4 +1,4 @@
-"""Writing files so that a reader never sees half of one, and naming one file from another."""
+"""Writing files so that a reader never sees half of one, and naming, listing and recognising them."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ from pathlib import Path
 from syncline.errors import InputError
 
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")
+MEDIA_EXTENSIONS = frozenset(
+    ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka .mkv .mov "  # noqa: SIM905
+    ".mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .sph .ts .w64 .wav .webm .wma .wmv .wv".split()
+)
 _SAMPLED_BYTES = 1 << 16
 
 
@@ -66,9 +70,28 @@ def path_from(folder: str | os.PathLike[str], path: str | os.PathLike[str]) -> s
     return relative.replace(os.sep, "/")
 
 
+def media_in(folder: str | os.PathLike[str]) -> list[str]:
+    """The audio and video files at any depth, from the folder, in natural order: 2 before 10."""
+    names = (
+        path.relative_to(folder)
+        for path in Path(folder).rglob("*")
+        if path.suffix.lower() in MEDIA_EXTENSIONS
+    )
+    shown = (name.as_posix() for name in names if not any(part.startswith(".") for part in name.parts))
+
+    def order(name: str) -> tuple[list[object], str]:
+        parts = re.split(r"(\d+)", name.casefold().rpartition(".")[0])
+        return [int(part) if at % 2 else part for at, part in enumerate(parts)], name
+
+    return sorted(shown, key=order)
+
+
 def sampled_digest(path: str | os.PathLike[str]) -> str | None:
-    """Of a file's size and both ends, which is quick at any length. None if it cannot be read."""
+    """Of the size and both ends of a file, or of a folder's files. None if it cannot be read."""
     try:
+        if Path(path).is_dir():
+            digests = (sampled_digest(Path(path, name)) for name in media_in(path))
+            return blake2b(repr(list(digests)).encode(), digest_size=8).hexdigest()
         with Path(path).open("rb") as file:
             head = file.read(_SAMPLED_BYTES)
             size = file.seek(0, os.SEEK_END)

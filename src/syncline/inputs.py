@@ -15,7 +15,7 @@ from syncline.text.language import chosen_language, likely_languages
 from syncline.text.speller import Speller
 from syncline.text.split import split_tokens
 from syncline.text.structure import with_structure
-from syncline.text.tokens import Token
+from syncline.text.tokens import Token, words_by_line
 from syncline.transcript import Transcript, TranscriptLine
 
 Text = str | os.PathLike[str] | Iterable[Any] | Mapping[str, Any] | Transcript
@@ -32,14 +32,44 @@ class Prepared(NamedTuple):
 def prepare(text: Text, language: str | None, encoding: str | None = None, lyrics: bool = False) -> Prepared:
     transcript = _as_transcript(text, encoding, chosen_language(language or None))
     is_cued = any(line.cue for line in transcript.lines)
-    transcript = with_structure(replace(transcript, lyrics=transcript.lyrics or lyrics))
+    is_book = transcript.source is not None and transcript.source.format == "epub"
+    transcript = replace(transcript, lyrics=transcript.lyrics or lyrics)
+    # A narrator reads out the names in a play.
+    transcript = transcript if is_book else with_structure(transcript)
     texts, silent = [line.text for line in transcript.lines], [line.silent for line in transcript.lines]
     spoken = [line.text[line.silent :] for line in transcript.lines]
     language, *rivals = likely_languages(language, spoken, transcript.language)
     tokens = split_tokens(texts, language, tokenized=transcript.tokenized, lenient=is_cued, silent=silent)
     if all(token.role == "silent" for token in tokens):
         raise nothing_to_align()
+    if is_book:
+        transcript, tokens = _by_sentence(transcript, tokens)
     return Prepared(transcript, language, tokens, tuple(rivals))
+
+
+def _by_sentence(transcript: Transcript, tokens: Sequence[Token]) -> tuple[Transcript, list[Token]]:
+    """A line for each sentence, since a line cannot be read in two places and a paragraph can."""
+    lines: list[TranscriptLine] = []
+    moved: list[Token] = []
+    words_of = words_by_line(tokens)
+    for number, line in enumerate(transcript.lines):
+        words, start = words_of.get(number, range(0)), 0
+        if line.cue or not words:
+            moved += [replace(tokens[word], line=len(lines)) for word in words]
+            lines.append(line)
+            continue
+        for word in words:
+            token = tokens[word]
+            moved.append(
+                replace(token, line=len(lines), offsets=(token.offsets[0] - start, token.offsets[1] - start))
+            )
+            if word + 1 == words.stop or (token.final and not line.chapter and not tokens[word + 1].joined):
+                stop = tokens[word + 1].offsets[0] if word + 1 < words.stop else len(line.text)
+                lines.append(
+                    TranscriptLine(line.text[start:stop].rstrip(), chapter=None if start else line.chapter)
+                )
+                start = stop
+    return replace(transcript, lines=tuple(lines)), moved
 
 
 def _as_transcript(text: Text, encoding: str | None, language: str | None) -> Transcript:

@@ -115,7 +115,8 @@ def _without_phones(words: Words, alignment: Alignment) -> Iterator[Notice]:
     if bare:
         message = (
             f"The phones of {len(bare)} of {len(words)} words are not known "
-            f"(language: {alignment.language}), so their letters are timed: {_quoted(bare[:3])}. Add a dictionary."
+            f"(language: {alignment.language}), so their letters are timed: {_quoted(bare[:3])}. "
+            "A dictionary can give them."
         )
         yield Notice("no_phones", message)
 

@@ -75,6 +75,18 @@ class Line:
     speaker: str | None = None
     # The one channel of the recording that it was aligned on.
     channel: int | None = None
+    # The title of the chapter that it begins.
+    chapter: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One file of a folder, and where it lies on the recording's timeline."""
+
+    # From the folder.
+    name: str
+    start: float
+    duration: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +95,13 @@ class Source:
 
     format: str
     content: str
+    # A book is too large to hold: this is where it lies, and `content` is its digest.
+    path: str | None = field(default=None, compare=False)
 
     @property
     def has_cues(self) -> bool:
         """Each line is shown by itself, whether or not it is heard."""
-        return self.format != "textgrid"
+        return self.format not in ("textgrid", "epub")
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +134,9 @@ class Alignment:
     notices: tuple[Notice, ...] = ()
     # Tells the recording from another of the same name.
     audio_digest: str | None = field(default=None, compare=False)
+    parts: tuple[Part, ...] = ()
+    # The gaps in which the text beside them is read a second time.
+    repeats: tuple[Span, ...] = ()
 
     @property
     def words(self) -> list[Word]:

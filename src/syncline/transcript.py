@@ -22,6 +22,8 @@ class TranscriptLine:
     silent: int = field(default=0, compare=False)
     # It goes on with the turn of the line before.
     in_turn: bool = field(default=False, compare=False)
+    # The title of the chapter that it begins.
+    chapter: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

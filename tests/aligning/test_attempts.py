@@ -128,7 +128,7 @@ def test_a_long_wrong_text_is_refused_from_samples(talk, align, monkeypatch):
 
 
 def test_a_long_right_text_needs_no_anchor(talk, align, monkeypatch):
-    monkeypatch.setattr("syncline.pipeline.stages.find_anchors", lambda *arguments: [])
+    monkeypatch.setattr("syncline.pipeline.stages.anchors_of", lambda *arguments: [])
     assert {word.status for word in align(np.tile(talk.samples, 12), talk.text * 12).words} == {"aligned"}
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from syncline.acoustic.emitted import EmittedScores
 from syncline.acoustic.model import Model
-from syncline.locate.anchors import find_anchors
+from syncline.locate.anchors import anchors_of, find_chains
 from syncline.locate.passages import Passage, split_at_bounds
 from syncline.options import Options
 from syncline.pipeline.attempts import Attempt
@@ -117,7 +117,10 @@ def test_another_text_has_no_anchors():
     rng = np.random.default_rng(0)
     scores, _ = plant(rng, random_words(rng, 3000))
     slots = [Slot((word,)) for word in random_words(rng, 3000)]
-    assert find_anchors(slots, EmittedScores(scores, TOPOLOGY), TOPOLOGY, 0, len(scores)) == []
+    assert (
+        anchors_of(find_chains(slots, EmittedScores(scores, TOPOLOGY), TOPOLOGY, 0, len(scores)), TOPOLOGY)
+        == []
+    )
 
 
 def test_bounded_words_are_cut_where_their_bounds_leave_room():

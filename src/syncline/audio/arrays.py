@@ -8,7 +8,7 @@ import numpy as np
 
 from syncline.audio.source import BLOCK_SAMPLES, Block, checked_rate, to_float
 from syncline.errors import InputError
-from syncline.result import Notice
+from syncline.result import Notice, Part
 
 MAX_CHANNELS = 64
 
@@ -33,6 +33,7 @@ class ArraySource:
         self.name = "The audio array"
         self.path: str | None = None
         self.notices: tuple[Notice, ...] = ()
+        self.parts: tuple[Part, ...] = ()
         self.rate = checked_rate(rate)
         self.expected_duration: float | None = self._samples.shape[1] / self.rate
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from syncline.audio.source import Block, Source
 from syncline.errors import InputError
-from syncline.result import Notice
+from syncline.result import Notice, Part
 
 FRAME_SECONDS = 0.05
 # In decibels. A channel sounds this far above its own quiet, and leads another that is this much weaker.
@@ -25,6 +25,7 @@ class ChannelSource:
         self.name, self.path, self.rate = source.name, source.path, source.rate
         self.expected_duration = source.expected_duration
         self.notices: tuple[Notice, ...] = ()
+        self.parts: tuple[Part, ...] = ()
 
     def blocks(self) -> Generator[Block]:
         with closing(self._source.blocks()) as blocks:
@@ -37,7 +38,7 @@ class ChannelSource:
                     )
                 # A broadcast may change its layout on the way.
                 yield Block(block.samples[min(self._channel, count - 1)][None], block.rate)
-        self.notices = self._source.notices
+        self.notices, self.parts = self._source.notices, self._source.parts
 
 
 def voices_by_channel(source: Source) -> NDArray[np.bool_] | None:

@@ -19,7 +19,7 @@ from syncline.audio.bulk import Irregular, decode_in_bulk
 from syncline.audio.source import Block, checked_rate
 from syncline.audio.timeline import Clock, join, place
 from syncline.errors import InputError
-from syncline.result import Notice
+from syncline.result import Notice, Part
 
 # Broadcast formats may restart their clock anywhere; a leap longer than this is no dropout.
 MAX_BROADCAST_GAP = 600.0
@@ -48,6 +48,7 @@ class MediaSource:
             # Searching PCM for another format in disguise would take longer than decoding a short clip.
             self._options["max_probe_packets"] = "1"
         self.notices: tuple[Notice, ...] = ()
+        self.parts: tuple[Part, ...] = ()
         container = self._open()
         try:
             stream = self._choose(container, track)
@@ -56,6 +57,10 @@ class MediaSource:
             container.close()
             raise
         self._index = stream.index
+        others = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+        # The container and codec, if the file holds this sound and no more than a cover.
+        is_alone = len(container.streams.audio) == 1 and not others
+        self.kind = container.format.name.split(",")[0], stream.codec_context.codec.canonical_name * is_alone
         self._clock = _clock(container, stream)
         self.expected_duration = _expected_duration(container, stream, self._clock)
         # Probing costs as much as decoding a short clip, so the first reading goes on from it.
@@ -64,6 +69,10 @@ class MediaSource:
     def blocks(self) -> Generator[Block]:
         with self._probed.pop() if self._probed else self._open() as container:
             yield from place(self._pieces(container))
+
+    def close(self) -> None:
+        while self._probed:
+            self._probed.pop().close()
 
     def _pieces(self, container: InputContainer) -> Iterator[Block | float]:
         done = 0
@@ -169,9 +178,7 @@ def _check_file(name: str) -> None:
             "unreadable_audio", f"Cannot read {name[:200]}: {error.strerror}. Check its path and permissions."
         ) from error
     if not stat.S_ISREG(status.st_mode):
-        raise InputError(
-            "unreadable_audio", f"{name} is a folder, pipe or device. Give an audio or video file."
-        )
+        raise InputError("unreadable_audio", f"{name} is a pipe or a device. Give an audio or video file.")
     if not status.st_size:
         raise InputError("empty_audio", f"{name} is empty. Give a file that holds a recording.")
 

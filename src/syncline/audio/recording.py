@@ -16,7 +16,7 @@ from syncline.audio.channels import ChannelSource, voices_by_channel
 from syncline.audio.mono import to_mono
 from syncline.audio.source import Block, Source, check_duration, checked_rate
 from syncline.errors import InputError
-from syncline.result import Notice
+from syncline.result import Notice, Part
 from syncline.spool import Spool
 
 # Audio up to this long is decoded at once: a thread would cost more than it saves.
@@ -33,7 +33,7 @@ def open_recording(
     track: int | None = None,
     channel: int | None = None,
 ) -> Recording:
-    """Open a local media file, or an array whose rate is `sample_rate`, as mono float32 samples.
+    """Open a local media file, a folder of them, or an array at `sample_rate`, as mono float32 samples.
 
     `rate` is the rate to read at; None is the source's own. `track` counts a file's audio tracks from 0,
     and `channel` that track's channels; None mixes them.
@@ -47,9 +47,10 @@ def open_recording(
             "bad_audio", f"The audio must be a path or a NumPy array, not {type(source).__name__}."
         )
     else:
+        from syncline.audio.folder import FolderSource
         from syncline.audio.media import MediaSource
 
-        opened = MediaSource(source, track)
+        opened = (FolderSource if os.path.isdir(source) else MediaSource)(source, track)  # noqa: PTH112
     return Recording(opened if channel is None else ChannelSource(opened, channel), rate)
 
 
@@ -94,6 +95,12 @@ class Recording:
     @property
     def duration(self) -> float:
         return self.length / self.rate
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """A folder's files. Waits for the decode to finish."""
+        self.available(2**63)
+        return self._source.parts
 
     @property
     def notices(self) -> tuple[Notice, ...]:

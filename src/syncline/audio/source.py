@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from syncline.errors import InputError
-from syncline.result import Notice
+from syncline.result import Notice, Part
 
 MAX_SECONDS = 48 * 3600
 MIN_RATE, MAX_RATE = 1_000, 768_000
@@ -35,6 +35,7 @@ class Source(Protocol):
     expected_duration: float | None
     # Complete once the sound has been read to its end.
     notices: tuple[Notice, ...]
+    parts: tuple[Part, ...]
 
     def blocks(self) -> Generator[Block]:
         """The sound from its start; may be called again."""

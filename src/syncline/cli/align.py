@@ -35,9 +35,9 @@ from syncline.options import SpectralOptions
 def align(
     audio: Path, text: Path, outputs: tuple[Path, ...], format: str | None, quiet: bool, **options: Any
 ) -> None:
-    """Time the words of the file TEXT against AUDIO, which may be any audio or video file.
+    """Time the words of the file TEXT against AUDIO: any audio or video file, or a folder of them.
 
-    TEXT is plain text, subtitles (SRT, WebVTT, ASS), LRC, a TextGrid or Whisper's JSON.
+    TEXT is plain text, subtitles, LRC, a TextGrid, Whisper's JSON, EPUB, DOCX, PDF, HTML or Markdown.
 
     \b
     Examples:
@@ -46,6 +46,7 @@ def align(
       syncline align talk.mp3 talk.txt -o review.html        # listen and correct
       syncline align song.mp3 lyrics.txt -o song.lrc         # karaoke
       syncline align film.mkv old.srt -o new.srt             # re-time subtitles
+      syncline align chapters/ book.epub -o read.epub        # a read-along book
       syncline align noisy.wav noisy.txt --download           # fetch the robust model if it helps
     """
     wanted = Outputs(outputs, format, [audio, text, options["dictionary"]], take(formats.CueOptions, options))

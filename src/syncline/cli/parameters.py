@@ -75,7 +75,7 @@ spectral_options = group_of(
 )
 cue_options = group_of(
     CueOptions(),
-    ("--layout", Layout, None, "Subtitles: break cues for reading, keep the text's lines, or a cue a word."),
+    ("--layout", Layout, None, "Subtitles: cues for reading, the text's lines, or words. EPUB: words."),
     ("--max-chars", int, "N", "Subtitles: characters in a row. 42, or fewer for Chinese and Japanese."),
     ("--max-lines", int, "N", "Subtitles: rows in a cue."),
     ("--min-duration", float, "SECONDS", "Subtitles: the shortest cue, where the speech allows."),

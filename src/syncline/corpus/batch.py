@@ -61,6 +61,10 @@ def align_corpus(
         raise InputError("missing_file", f"{source} does not exist. Give a folder or a manifest.")
     chosen = _checked(options | {"lyrics": True} if ".lrc" in extensions else options)
     settings = Settings(chosen, CueOptions.of(dict(writer or {})))
+    if chosen.dictionary:
+        from syncline.text.dictionary import Dictionary
+
+        Dictionary(chosen.dictionary)
     folder = None if output is None else Path(output).resolve()
     if folder:
         make_folder(folder)
@@ -77,10 +81,6 @@ def _checked(values: Mapping[str, Any]) -> Options:
             options.model, device=options.device, precision=options.precision, download=options.download
         )
         options = replace(options, model=str(store.folder_of(options.model) or options.model))
-    if options.dictionary:
-        from syncline.text.dictionary import Dictionary
-
-        Dictionary(options.dictionary)
     return replace(options, dictionary=options.dictionary and Path(options.dictionary).absolute())
 
 

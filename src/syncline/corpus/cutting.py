@@ -97,7 +97,7 @@ def by_channel(alignment: Alignment) -> Iterator[tuple[int | None, Alignment]]:
 def recording_path(alignment: Alignment) -> str:
     if alignment.audio_path is None:
         raise InputError("missing_file", "The result does not name its recording. Give the audio too.")
-    if not os.path.isfile(alignment.audio_path):  # noqa: PTH113
+    if not os.path.exists(alignment.audio_path):  # noqa: PTH110
         message = f"The recording {alignment.audio_path} is no longer there. Name it with --audio."
         raise InputError("missing_file", message)
     return alignment.audio_path
@@ -124,10 +124,12 @@ def segments_in(recording: Recording, alignment: Alignment, settings: CutOptions
 
 def _pieces(alignment: Alignment, options: CutOptions) -> tuple[list[list[Piece]], set[int]]:
     """Each speaker's timed words, and the lines or sentences that hold an unspoken one."""
+    from syncline.text.split import sentence_ends
+
     matters = options.by in ("sentence", "utterance") or any(
         w.spoken and "." in w.text for w in alignment.words
     )
-    finals = _sentence_ends(alignment) if matters else set()
+    finals = sentence_ends([line.text for line in alignment.lines], alignment.language) if matters else set()
     speakers: dict[str | None, list[Piece]] = {}
     broken = set()
     sentence = 0
@@ -148,14 +150,6 @@ def _pieces(alignment: Alignment, options: CutOptions) -> tuple[list[list[Piece]
         for piece, following in pairwise(pieces):
             piece.pause = (following.word.start or 0) - (piece.word.end or 0)
     return list(speakers.values()), broken
-
-
-def _sentence_ends(alignment: Alignment) -> set[tuple[int, int]]:
-    """The line and offset at which each sentence's last word starts."""
-    from syncline.text.split import split_tokens
-
-    tokens = split_tokens([line.text for line in alignment.lines], alignment.language or "en", lenient=True)
-    return {(token.line, token.offsets[0]) for token in tokens if token.final}
 
 
 def _place_cuts(

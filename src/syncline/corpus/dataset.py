@@ -75,7 +75,7 @@ def cut(
         with (
             tempfile.TemporaryDirectory(".partial", ".", folder) as name,
             ExitStack() as opened,
-            closing(Manifests(Path(name), folder)) as writer,
+            closing(Manifests(Path(name))) as writer,
         ):
             journals = cache(_entries)
 

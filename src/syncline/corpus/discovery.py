@@ -11,13 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from syncline.errors import InputError
+from syncline.files import MEDIA_EXTENSIONS
 from syncline.formats import TRANSCRIPT_EXTENSIONS
 from syncline.result import Span
 
-MEDIA_EXTENSIONS = frozenset(
-    ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka .mkv .mov "  # noqa: SIM905
-    ".mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .sph .ts .w64 .wav .webm .wma .wmv .wv".split()
-)
 # Tried one by one and not looked up in a listing, which for one folder can be 100,000 names.
 _SPELLINGS = tuple(
     dict.fromkeys(form for each in TRANSCRIPT_EXTENSIONS for form in (each, each.lower(), each.upper()))

@@ -99,7 +99,7 @@ def group(pieces: Sequence[Piece], broken: set[int], options: CutOptions, rate: 
     def ends_run(piece: Piece, following: Piece) -> bool:
         if options.by == "utterance":
             flaw = (piece.interrupted or piece.unspoken_next) and not options.keep_flawed
-            return flaw or piece.pause > LONGEST_PAUSE or not (usable(piece) and usable(following))
+            return flaw or abs(piece.pause) > LONGEST_PAUSE or not (usable(piece) and usable(following))
         return options.by == "word" or unit(piece) != unit(following)
 
     for run in _split(pieces, ends_run):

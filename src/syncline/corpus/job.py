@@ -108,12 +108,13 @@ class Job:
             alignment = replace(
                 alignment, lines=tuple(replace(line, speaker=item.speaker) for line in alignment.lines)
             )
-        outputs, notices = {}, list(alignment.notices)
+        outputs, notices = dict[str, bytes](), list(alignment.notices)
         for extension in extensions:
             path = Path(f"{self.output}/{item.name}{extension}")
             target = Target(formats.format_of(path), path, self.cues, item.recording_name)
-            outputs[extension], unwritten = formats.encode(alignment, target)
-            notices += unwritten
+            output = formats.encode(alignment, target)
+            outputs[extension] = output.data
+            notices += output.notices
         outcome = replace(
             _summarise(item, alignment),
             warnings=tuple(dict.fromkeys(notice.message for notice in notices)),

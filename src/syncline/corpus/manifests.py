@@ -14,10 +14,10 @@ MANIFESTS = ("manifest.jsonl", "metadata.jsonl", "cuts.jsonl")
 
 
 class Manifests:
-    """`folder` is a draft inside `output`, which its files will move up to."""
+    """`folder` is a draft inside the folder that its files will move up to."""
 
-    def __init__(self, folder: Path, output: Path) -> None:
-        self._folder, self._output = folder, output
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._files = [(folder / name).open("wb") for name in MANIFESTS]
 
     def add(self, path: str, segment: Segment, alignment: Alignment) -> None:
@@ -31,14 +31,14 @@ class Manifests:
             "speaker": segment.speaker or "",
             "language": alignment.language or "",
             "confidence": float(segment.confidence),
-            "source": path_from(self._output, alignment.audio_path or ""),
+            "source": path_from(self._folder.parent, alignment.audio_path or ""),
             "start_sample": segment.start_sample,
             "end_sample": segment.end_sample,
             "sample_rate": segment.sample_rate,
             "words": [_inside(word, segment) for word in segment.words],
             "phones": [_inside(phone, segment) for word in segment.words for phone in word.phones],
         }
-        rows = {"audio_filepath": path, **row}, {"file_name": path, **row}, _cut(self._output / path, row)
+        rows = {"audio_filepath": path, **row}, {"file_name": path, **row}, _cut(Path(path), row)
         for file, each in zip(self._files, rows, strict=True):
             file.write(json.dumps(each, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
 
@@ -61,7 +61,7 @@ def _item(timed: dict[str, Any]) -> list[Any]:
 
 
 def _cut(path: Path, row: dict[str, Any]) -> dict[str, Any]:
-    """lhotse's MonoCut, with its recording and supervision. It opens `path` from the current folder."""
+    """lhotse's MonoCut, with its recording and supervision."""
     name, whole = "-".join(path.with_suffix("").parts[-2:]), {"start": 0.0, "duration": row["duration"]}
     supervision = {
         "id": name, "recording_id": name, **whole, "channel": 0, "text": row["text"],
@@ -69,7 +69,7 @@ def _cut(path: Path, row: dict[str, Any]) -> dict[str, Any]:
         "alignment": {"word": list(map(_item, row["words"])), "phone": list(map(_item, row["phones"]))},
     }  # fmt: skip
     recording = {
-        "id": name, "sources": [{"type": "file", "channels": [0], "source": str(path)}],
+        "id": name, "sources": [{"type": "file", "channels": [0], "source": path.as_posix()}],
         "sampling_rate": row["sample_rate"], "num_samples": row["end_sample"] - row["start_sample"],
         "duration": row["duration"], "channel_ids": [0],
     }  # fmt: skip

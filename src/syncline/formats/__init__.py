@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from dataclasses import replace
@@ -9,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from syncline.errors import InputError
-from syncline.files import write_bytes
+from syncline.files import atomic_path
 from syncline.formats.cue_options import CueOptions
-from syncline.formats.decoding import Malformed, decode, decode_json, parse_json, read_bytes
+from syncline.formats.decoding import Malformed, decode, decode_json, parse_json, read_bytes, reading
 from syncline.formats.table import (
     BY_EXTENSION,
     EXTENSIONS,
@@ -40,8 +41,13 @@ def read_transcript(
 
     `language`, an ISO 639-1 code, narrows down the encoding where that has to be guessed.
     """
-    data, suffix = read_bytes(path), Path(path).suffix.lower()
+    suffix = Path(path).suffix.lower()
     named = BY_EXTENSION.get(suffix, PLAIN)
+    if not named.open and (data := read_bytes(path)).startswith(b"%PDF-"):
+        named = BY_EXTENSION[".pdf"]
+    if named.open:
+        with reading(path):
+            return named.open(Path(path))
     notices: tuple[Notice, ...] = ()
     if not encoding and _by_opening(data[:1024].decode("utf-8-sig", "replace"), named) is JSON:
         content = decode_json(data)
@@ -83,7 +89,9 @@ def load(path: str | os.PathLike[str]) -> Alignment:
 
 def format_of(path: str | os.PathLike[str]) -> str:
     """The output format that a path's extension names."""
-    format = BY_EXTENSION.get(Path(path).suffix.lower())
+    # "proof.csv" is as good as "book.proof.csv".
+    ending = "." + ".".join(Path(path).name.lower().split(".")[-2:])
+    format = BY_EXTENSION.get(ending) or BY_EXTENSION.get(Path(path).suffix.lower())
     if not (format and format.write):
         raise InputError(
             "unknown_format",
@@ -94,7 +102,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 def format_named(name: str) -> Format:
     """The output format with this name or extension."""
-    format = BY_EXTENSION.get("." + name.lower().removeprefix("."))
+    format = BY_EXTENSION.get(EXTENSIONS.get(name.lower(), f".{name.removeprefix('.')}").lower())
     if not (format and format.write):
         raise InputError("unknown_format", f"Unknown format {name!r}: use {', '.join(EXTENSIONS)}.")
     return format
@@ -104,11 +112,19 @@ def encode(alignment: Alignment, target: Target) -> Output:
     """A file's bytes, and what the format could not hold."""
     writer = format_named(target.format).write
     assert writer
-    return writer(alignment, target)
+    output = writer(alignment, target)
+    if output.stream:
+        output.stream(buffer := io.BytesIO())
+        return Output(buffer.getvalue(), output.notices)
+    return output
 
 
 def render(alignment: Alignment, format: str, *, destination: Path | None = None, **options: Any) -> str:
     """The alignment as the text of a file. `options` are the fields of CueOptions, for formats with cues."""
+    if format_named(format).open:
+        raise InputError(
+            "bad_option", "A book is no text, and cannot be printed. Name a file for it with -o."
+        )
     output = encode(alignment, Target(format_named(format).name, destination, CueOptions.of(options)))
     warn_of(output.notices)
     return output.data.decode()
@@ -117,8 +133,15 @@ def render(alignment: Alignment, format: str, *, destination: Path | None = None
 def write(alignment: Alignment, path: str | os.PathLike[str], **options: Any) -> None:
     """Write the format that the extension names, atomically."""
     target = Target(format_of(path), Path(path), CueOptions.of(options))
-    if alignment.audio_path and Path(path).resolve() == Path(alignment.audio_path).resolve():
-        raise InputError("output_is_input", f"{path} is the recording itself. Choose another name.")
-    output = encode(alignment, target)
+    for kind, own in (
+        ("recording", alignment.audio_path),
+        ("book", alignment.source and alignment.source.path),
+    ):
+        if own and Path(path).resolve() == Path(own).resolve():
+            raise InputError("output_is_input", f"{path} is the {kind} itself. Choose another name.")
+    writer = format_named(target.format).write
+    assert writer
+    output = writer(alignment, target)
     warn_of(output.notices)
-    write_bytes(path, output.data)
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        output.stream(file) if output.stream else file.write(output.data)

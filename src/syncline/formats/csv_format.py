@@ -9,7 +9,7 @@ from syncline.formats.table import Output, Target
 from syncline.result import Alignment
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that opens like a formula; an apostrophe tells it not to."""
     return "'" + cell if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
@@ -23,10 +23,10 @@ def write(alignment: Alignment, target: Target) -> Output:
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(("line", "text", "start", "end", "confidence", "status", "speaker", "spoken"))
     for number, line in enumerate(alignment.lines, 1):
-        speaker = _as_text(" ".join((line.speaker or "").split()))
+        speaker = as_text(" ".join((line.speaker or "").split()))
         for word in line.words:
             numbers = map(_decimal, (word.start, word.end, word.confidence))
             writer.writerow(
-                (number, _as_text(word.text), *numbers, word.status, speaker, _as_text(word.spoken or ""))
+                (number, as_text(word.text), *numbers, word.status, speaker, as_text(word.spoken or ""))
             )
     return Output.of_text(table.getvalue())

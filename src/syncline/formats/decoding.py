@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,8 @@ MAX_JSON_BYTES = 2 << 30
 
 _SWAPPED = "If it is the recording, the arguments may be swapped: the audio comes first, then the text."
 _DOCUMENTS = {
-    ".doc": "a Word document", ".docx": "a Word document", ".odt": "an OpenDocument text",
-    ".pages": "a Pages document", ".pdf": "a PDF", ".epub": "an EPUB book", ".mobi": "a Kindle book",
+    ".doc": "an old Word document", ".odt": "an OpenDocument text", ".pages": "a Pages document",
+    ".mobi": "a Kindle book", ".azw3": "a Kindle book",
 }  # fmt: skip
 _LINE_END = re.compile(r"\r\r\n|\r\n?")
 
@@ -45,10 +47,16 @@ def excerpt(value: object) -> str:
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
     file = Path(path)
     limit = MAX_JSON_BYTES if file.suffix.lower() == ".json" else MAX_TEXT_BYTES
-    try:
+    with reading(path):
         if file.stat().st_size > limit:
             raise InputError("not_text", f"{path} is over {limit >> 20} MB, too large for a text. {_SWAPPED}")
         return file.read_bytes()
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError:
         raise InputError("missing_file", f"{path} does not exist. Check the path.") from None
     except OSError as error:
@@ -65,9 +73,10 @@ def decode(
     data: bytes, path: str | os.PathLike[str], encoding: str | None = None, language: str | None = None
 ) -> tuple[str, tuple[Notice, ...]]:
     """A file's text with "\\n" line ends, and a notice if its encoding is a guess."""
-    if kind := _DOCUMENTS.get(".pdf" if data.startswith(b"%PDF-") else Path(path).suffix.lower()):
+    if kind := _DOCUMENTS.get(Path(path).suffix.lower()):
         raise InputError(
-            "not_text", f"{path} is {kind}, which Syncline does not read. Save it as plain text."
+            "not_text",
+            f"{path} is {kind}, which Syncline does not read. Save it as DOCX, EPUB or plain text.",
         )
     codec = encoding or _detect(data, path, language)
     try:

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from syncline.errors import InputError
 from syncline.formats.decoding import excerpt
 from syncline.formats.json_writer import VERSION
-from syncline.result import ROUNDING, Alignment, Line, Notice, Sound, Source, Span, Status, Word
+from syncline.result import ROUNDING, Alignment, Line, Notice, Part, Sound, Source, Span, Status, Word
 
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1 + ROUNDING)]
@@ -68,6 +68,17 @@ class _Line(_Timed):
     words: list[_Word]
     speaker: str | None = None
     channel: Annotated[int, Meta(ge=0)] | None = None
+    chapter: str | None = None
+
+
+class _Gap(_Span):
+    repeat: bool | None = None
+
+
+class _Part(Struct):
+    path: str
+    start: Seconds
+    duration: Seconds
 
 
 class _Audio(Struct):
@@ -75,6 +86,7 @@ class _Audio(Struct):
     path: Annotated[str, Meta(pattern=r"\A[^\0]*\Z")] | None = None
     track: int | None = None
     digest: str | None = None
+    parts: list[_Part] | None = None
 
 
 class _Result(Struct):
@@ -82,7 +94,7 @@ class _Result(Struct):
     lines: list[_Line]
     language: str | None = None
     models: list[str] | None = None
-    gaps: list[_Span] | None = None
+    gaps: list[_Gap] | None = None
     lyrics: bool | None = None
     source: Source | None = None
     notices: list[Notice] | None = None
@@ -117,6 +129,7 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
                 words,
                 line.speaker,
                 line.channel,
+                line.chapter,
             )
         )
         count += len(words)
@@ -132,6 +145,11 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
         stored.source,
         tuple(stored.notices or ()),
         stored.audio.digest,
+        tuple(
+            Part(part.path.removeprefix(f"{stored.audio.path}/"), part.start, part.duration)
+            for part in stored.audio.parts or ()
+        ),
+        tuple(Span(gap.start, gap.end) for gap in stored.gaps or () if gap.repeat),
     )
 
 

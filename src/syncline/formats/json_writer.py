@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import posixpath
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -43,13 +44,17 @@ def write(alignment: Alignment, target: Target) -> Output:
 
 def _document(alignment: Alignment, lines: list[Any], folder: Path) -> dict[str, Any]:
     path = alignment.audio_path and path_from(folder, alignment.audio_path)
+    repeats = set(alignment.repeats)
     data: dict[str, Any] = {
         "version": VERSION,
         "audio": {"path": path, "duration": alignment.duration},
         "language": alignment.language,
         "models": list(alignment.models),
         "lines": lines,
-        "gaps": [{"start": gap.start, "end": gap.end} for gap in alignment.gaps],
+        "gaps": [
+            {"start": gap.start, "end": gap.end} | ({"repeat": True} if gap in repeats else {})
+            for gap in alignment.gaps
+        ],
         "notices": [
             {key: value for key, value in asdict(notice).items() if value is not None}
             for notice in alignment.notices
@@ -59,10 +64,21 @@ def _document(alignment: Alignment, lines: list[Any], folder: Path) -> dict[str,
         data["audio"]["digest"] = alignment.audio_digest
     if alignment.audio_track is not None:
         data["audio"]["track"] = alignment.audio_track
+    if alignment.parts:
+        data["audio"]["parts"] = [
+            {
+                "path": posixpath.normpath(f"{path}/{part.name}"),
+                "start": part.start,
+                "duration": part.duration,
+            }
+            for part in alignment.parts
+        ]
     if alignment.lyrics:
         data["lyrics"] = True
     if alignment.source:
         data["source"] = {"format": alignment.source.format, "content": alignment.source.content}
+        if alignment.source.path:
+            data["source"]["path"] = path_from(folder, alignment.source.path)
     return data
 
 
@@ -77,9 +93,12 @@ def _timed(item: Line | Word) -> dict[str, Any]:
 
 
 def _line(line: Line, words: list[Any]) -> dict[str, Any]:
-    speaker = {} if line.speaker is None else {"speaker": line.speaker}
-    channel = {} if line.channel is None else {"channel": line.channel}
-    return {**_timed(line), **speaker, **channel, "words": words}
+    optional = {"speaker": line.speaker, "channel": line.channel, "chapter": line.chapter}
+    return {
+        **_timed(line),
+        **{key: value for key, value in optional.items() if value is not None},
+        "words": words,
+    }
 
 
 def _word(word: Word) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from syncline.errors import InputError
 from syncline.transcript import Transcript
 
 _TIMED_LABEL = re.compile(r"\s*\d+(?:\.\d+)?\s+\d+(?:\.\d+)?\s+(\S.*)")
-_DOCUMENT = re.compile(r"\s*(?:\{\\rtf|<\?xml|<!doctype html|<html|<tt[\s>])", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\s*(?:\{\\rtf|<\?xml|<tt[\s>])", re.IGNORECASE)
 
 
 def read(content: str, name: object) -> Transcript:
     if _DOCUMENT.match(content):
-        raise InputError("not_text", f"{name} is an RTF, HTML or XML document. Save it as plain text.")
+        raise InputError("not_text", f"{name} is an RTF or XML document. Save it as plain text.")
     return Transcript.from_text(content)
 
 

@@ -19,23 +19,31 @@ _DURATION_TOLERANCE = 0.15
 
 
 def with_recording_found(alignment: Alignment, stored_in: Path) -> Alignment:
-    """`audio_path` as it was stored becomes where the recording is, or else where it should be."""
-    if not (stored := alignment.audio_path):
+    """Paths as they were stored become where the recording and the book are, or else where they should be."""
+    if (source := alignment.source) and source.path:
+        alignment = replace(
+            alignment, source=replace(source, path=_found(source.path, source.content, stored_in))
+        )
+    if not alignment.audio_path:
         return alignment
+    return replace(alignment, audio_path=_found(alignment.audio_path, alignment.audio_digest, stored_in))
+
+
+def _found(stored: str, digest: str | None, stored_in: Path) -> str:
     folder = stored_in.resolve().parent if stored_in.is_symlink() else stored_in.parent
     stated, beside = _simplified(folder / stored), str(folder / PureWindowsPath(stored).name)
     # A result that was printed, or saved by a browser, has left the folder that its path starts from.
-    present = list(filter(os.path.isfile, dict.fromkeys((stated, beside, stored))))
-    if alignment.audio_digest:
-        same = [place for place in present if sampled_digest(place) == alignment.audio_digest]
+    present = list(filter(os.path.exists, dict.fromkeys((stated, beside, stored))))
+    if digest:
+        same = next(([place] for place in present if sampled_digest(place) == digest), None)
         # A file that has been tagged or converted since is believed only in the result's own places.
         present = same or [place for place in present if place in (stated, beside)]
-    return replace(alignment, audio_path=next(iter(present), stated))
+    return next(iter(present), stated)
 
 
 def with_recording(alignment: Alignment, audio: str | os.PathLike[str]) -> Alignment:
     """The result with the recording that the user names."""
-    if not Path(audio).is_file():
+    if not Path(audio).exists():
         raise InputError("audio_missing", f"There is no file {audio}. Check the path.")
     return replace(alignment, audio_path=os.fspath(audio), audio_digest=sampled_digest(audio))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from syncline.formats.cue_options import CueOptions
 from syncline.result import Alignment, Notice
@@ -32,6 +32,8 @@ class Target:
 class Output(NamedTuple):
     data: bytes
     notices: tuple[Notice, ...] = ()
+    # In place of `data`, for what is too large to hold: it writes into an open file.
+    stream: Callable[[IO[bytes]], None] | None = None
 
     @classmethod
     def of_text(cls, text: str, *notices: Notice) -> Output:
@@ -56,10 +58,12 @@ class Format:
     write: Writer | None
     # How its text begins. Subtitles are often saved as .txt, or under one another's extension.
     opening: str | None = None
+    # In place of `read`, for a file that is no text.
+    open: Callable[[Path], Transcript] | None = None
 
     @property
     def has_cues(self) -> bool:
-        return self.write is _CUES
+        return self.write is _CUES or self.name == "epub"
 
 
 _CUES = _lazy("subtitles.cue_files", "write")
@@ -88,11 +92,24 @@ FORMATS = (
         r"\[(?:\d+:\d\d\.\d+|(?:ti|ar|al|by|offset):[^\]\n]*)\]",
     ),
     JSON,
+    Format("md", (".md", ".markdown"), _lazy("documents.pages", "read_markdown"), None),
+    Format("docx", (".docx",), None, None, open=_lazy("documents.docx", "read")),
+    Format(
+        "epub", (".epub",), None, _lazy("documents.read_along", "write"), open=_lazy("documents.epub", "read")
+    ),
+    Format("pdf", (".pdf",), None, None, open=_lazy("documents.pdf", "read")),
     Format("ttml", (".ttml",), None, _CUES),
     Format("ctm", (".ctm",), None, _lazy("ctm", "write")),
     Format("csv", (".csv",), None, _lazy("csv_format", "write")),
-    Format("html", (".html",), None, _lazy("review", "write")),
+    Format("proof", (".proof.csv",), None, _lazy("proof", "write_table")),
+    Format("labels", (".labels.txt",), None, _lazy("proof", "write_labels")),
+    Format(
+        "html", (".html", ".xhtml", ".htm"), _lazy("documents.pages", "read_html"), _lazy("review", "write"),
+        r"(?i:<\?xml[^>]*>\s*)?(?i:<!doctype html|<html)",
+    ),
 )  # fmt: skip
 BY_EXTENSION = {extension.lower(): format for format in FORMATS for extension in format.extensions}
 EXTENSIONS = {format.name: format.extensions[0] for format in FORMATS if format.write}
-TRANSCRIPT_EXTENSIONS = tuple(extension for each in FORMATS if each.read for extension in each.extensions)
+TRANSCRIPT_EXTENSIONS = tuple(
+    extension for each in FORMATS if each.read or each.open for extension in each.extensions
+)

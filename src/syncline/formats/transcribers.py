@@ -127,6 +127,7 @@ def _from_result(result: Alignment) -> Transcript:
             line.text,
             None if line.start is None or line.end is None else Span(line.start, line.end),
             speaker=line.speaker,
+            chapter=line.chapter,
         )
         for line in result.lines
     )

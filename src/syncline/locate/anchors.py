@@ -27,6 +27,8 @@ _MOST_PLACES = 24
 # In matched sounds: the price of a chain, and how much of it must lie on each side of an anchor.
 _CHAIN_PRICE = 20.0
 _SUPPORT = 14.0
+# On top, for a chain that goes back in the text.
+_BACK_PRICE = 15.0
 # The most sounds between two seeds of one chain.
 _REACH = 48
 # The sounds of a long line.
@@ -41,27 +43,84 @@ class Anchor(NamedTuple):
     pause: int
 
 
-def find_anchors(
-    slots: Sequence[Slot], scores: ScoreReader, topology: Topology, start: int, stop: int
-) -> list[Anchor]:
+class Chains(NamedTuple):
+    """The seeds that are kept, in the order in which they are heard."""
+
+    in_heard: NDArray[np.int64]
+    in_text: NDArray[np.int64]
+    # The total so far, and where each chain has its first seed.
+    worth: NDArray[np.float32]
+    firsts: NDArray[np.int64]
+    # The frames of each heard sound, and the word of each written one.
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+    words: NDArray[np.int64]
+    size: int
+
+    @property
+    def is_in_order(self) -> bool:
+        return bool(np.all(np.diff(self.in_text) > 0))
+
+    def word_ranges(self) -> list[range]:
+        """The words that each chain spans."""
+        lasts = np.append(self.firsts[1:], len(self.in_text))[: len(self.firsts)] - 1
+        ends = self.words[self.in_text[lasts] + self.size - 1] + 1
+        return list(map(range, self.words[self.in_text[self.firsts]].tolist(), ends.tolist()))
+
+
+def find_chains(
+    slots: Sequence[Slot],
+    scores: ScoreReader,
+    topology: Topology,
+    start: int,
+    stop: int,
+    any_order: bool = False,
+) -> Chains:
     heard, starts, ends = _decode_freely(scores, topology, start, stop)
     readings = [slot.readings[0] for slot in slots]
     written = np.fromiter(chain.from_iterable(readings), np.int64)
-    word_starting = np.full(len(written), -1)
-    word_starting[np.cumsum([0, *map(len, readings[:-1])])] = np.arange(len(slots))
-    written, word_starting = written[written != BREAK], word_starting[written != BREAK]
+    words = np.repeat(np.arange(len(slots)), list(map(len, readings)))
+    written, words = written[written != BREAK], words[written != BREAK]
 
     # Longer texts need longer seeds to keep chance matches rare.
     size = max(4, math.ceil(math.log10(len(written) + 1))) + topology.ctc
-    if min(len(heard), len(written)) < size:
+    none = np.empty(0, np.int64)
+    in_heard, in_text, worth = none, none, np.empty(0, np.float32)
+    if min(len(heard), len(written)) >= size:
+        places, first, counts = _seeds(heard, written, size)
+        if total := int(counts.sum()):
+            seeds, worth, path = (
+                np.empty((total, 3), np.int32),
+                np.empty(total, np.float32),
+                np.empty_like(counts),
+            )
+            latest, leaders = np.full(len(written), -1), np.full(len(written) + 1, -1)
+            back = _BACK_PRICE if any_order else math.inf
+            length = _chain(
+                places, first, counts, size, back, seeds, worth, latest, leaders, path, passes=total * _REACH
+            )
+            path = path[:length][::-1]
+            in_heard, in_text, worth = (
+                seeds[path, 0].astype(np.int64),
+                seeds[path, 1].astype(np.int64),
+                worth[path],
+            )
+    # The total only drops where a new chain pays its price.
+    firsts = np.flatnonzero(np.diff(worth, prepend=np.inf) < size + 1 - _CHAIN_PRICE)
+    return Chains(in_heard, in_text, worth, firsts, starts, ends, words, size)
+
+
+def anchors_of(chains: Chains, topology: Topology) -> list[Anchor]:
+    """Of chains that are in the text's order."""
+    if not len(chains.firsts):
         return []
-    in_heard, in_text = _chained_seeds(*_seeds(heard, written, size), size, len(written))
-    in_heard, in_text = in_heard + size // 2, in_text + size // 2
-    at_boundary = word_starting[in_text] > 0
-    in_heard, words = in_heard[at_boundary], word_starting[in_text[at_boundary]]
-    pauses = starts[in_heard] - ends[in_heard - 1]
+    inside = _well_within(chains)
+    in_heard, in_text = chains.in_heard[inside] + chains.size // 2, chains.in_text[inside] + chains.size // 2
+    at_boundary = chains.words[in_text] > chains.words[in_text - 1]
+    in_heard, words = in_heard[at_boundary], chains.words[in_text[at_boundary]]
+    pauses = chains.starts[in_heard] - chains.ends[in_heard - 1]
     # A CTC word's separator comes at any time before the next letter.
-    frames = starts[in_heard] - (0 if topology.ctc else pauses // 2)
+    frames = chains.starts[in_heard] - (0 if topology.ctc else pauses // 2)
     return list(map(Anchor, words.tolist(), frames.tolist(), pauses.tolist()))
 
 
@@ -101,27 +160,10 @@ def _seeds(
     return places, first, np.minimum(stop - first, _MOST_PLACES) * (kinds[kind] == wanted)
 
 
-def _chained_seeds(
-    places: NDArray[np.int64], first: NDArray[np.int64], counts: NDArray[np.int64], size: int, length: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The heard and text positions of the seeds that lie well within the best chains."""
-    total = int(counts.sum())
-    if not total:
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    seeds = np.empty((total, 3), np.int32)
-    worth = np.empty(total, np.float32)
-    path = np.empty(len(counts), np.int64)
-    latest, leaders = np.full(length, -1), np.full(length + 1, -1)
-    path = path[
-        : _chain(places, first, counts, size, seeds, worth, latest, leaders, path, passes=total * _REACH)
-    ][::-1]
-    in_heard, in_text = seeds[path, 0].astype(np.int64), seeds[path, 1].astype(np.int64)
-    gained = worth[path]
-    # The total only drops where a new chain pays its price.
-    begins = np.diff(gained, prepend=np.inf) < size + 1 - _CHAIN_PRICE
-    own = np.cumsum(begins) - 1
-    firsts = np.flatnonzero(begins)
-    lasts = np.append(firsts[1:], len(path)) - 1
+def _well_within(chains: Chains) -> NDArray[np.bool_]:
+    in_text, gained, firsts = chains.in_text, chains.worth, chains.firsts
+    own = np.searchsorted(firsts, np.arange(len(gained)), side="right") - 1
+    lasts = np.append(firsts[1:], len(gained)) - 1
     inside = (gained - gained[firsts][own] >= _SUPPORT) & (gained[lasts][own] - gained >= _SUPPORT)
     # Where the speech jumps and the text does not, a line may have been read twice. The chains can change
     # takes anywhere in it, so the search, which prefers whole lines, is left to choose.
@@ -129,7 +171,7 @@ def _chained_seeds(
         if in_text[first_after] - in_text[last] < _REACH:
             begin, end = np.searchsorted(in_text, (in_text[last] - _RETAKE, in_text[first_after] + _RETAKE))
             inside[begin:end] = False
-    return in_heard[inside], in_text[inside]
+    return inside
 
 
 @Kernel
@@ -138,6 +180,7 @@ def _chain(
     first: NDArray[np.int64],
     counts: NDArray[np.int64],
     size: int,
+    back_price: float,
     seeds: NDArray[np.int32],
     worth: NDArray[np.float32],
     latest: NDArray[np.int64],
@@ -151,6 +194,7 @@ def _chain(
     """
     number, winner = 0, 0
     for heard in range(len(counts)):
+        leader = winner if number else -1
         # Backwards through the text, so that seeds of one heard position never follow each other.
         for place in range(first[heard] + counts[heard] - 1, first[heard] - 1, -1):
             text = places[place]
@@ -159,6 +203,8 @@ def _chain(
                 if leaders[node] >= 0 and (before < 0 or worth[leaders[node]] > best):
                     before, best = leaders[node], worth[leaders[node]]
                 node -= node & -node
+            if leader >= 0 and worth[leader] - back_price > best:
+                before, best = leader, worth[leader] - back_price
             best += size - _CHAIN_PRICE
             for back in range(1, min(_REACH, text) + 1):
                 other = latest[text - back]

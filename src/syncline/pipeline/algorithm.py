@@ -12,6 +12,7 @@ from syncline.locate.passages import Passage, samples_of
 from syncline.pipeline import judge, merging
 from syncline.pipeline.attempts import Attempt, Attempts
 from syncline.pipeline.merging import overlap, rooms, until_next
+from syncline.pipeline.moved import in_text_order, with_gaps_explained
 from syncline.pipeline.sounds import SOUNDS, with_sounds
 from syncline.pipeline.stages import Stages
 from syncline.pipeline.timings import Found, Timing, Timings, mean_confidence
@@ -37,16 +38,19 @@ class Pipeline:
         """A timing for each token, and for each line the time at which its cue belongs."""
         options, recording = self.stages.options, self.stages.recording
         timings: Timings = [None] * len(tokens)
-        cues, gaps = [line.cue for line in transcript.lines], []
+        cues, gaps, repeats = [line.cue for line in transcript.lines], [], tuple[Span, ...]()
         keep_cues = options.cues == "keep"
         # Whoever says most settles whether the text and its cues fit: short replies could be heard anywhere.
         for number, voice in enumerate(sorted(voices_of(transcript, tokens), key=lambda v: -len(v.tokens))):
             is_trusted = self.is_trusted or number > 0
             if transcript.is_marked and options.cues != "ignore" and (keep_cues or self._is_in_step(voice)):
                 voice, keep_cues = voice.within_cues(), True
-            found, moved = self._time_voice(voice, keep_cues, is_trusted)
+            if any(voice.cues) or any(voice.rules):
+                found, moved = self._time_voice(voice, keep_cues, is_trusted)
+            else:
+                found, moved = self._time_in_any_order(voice, is_trusted), voice.cues
             if not number:
-                gaps = found.gaps
+                gaps, repeats = found.gaps, found.repeats
                 keep_cues |= options.cues == "auto" and moved == voice.cues
             own = found.timings
             if options.refine == "spectral" and recording:
@@ -56,10 +60,21 @@ class Pipeline:
                 timings[word] = timing.confined(rule) if timing and rule else timing
             for line, cue in zip(voice.line_numbers, moved, strict=True):
                 cues[line] = cue
-        found = Found(Passage(0, len(tokens), 0.0, inf), timings, gaps)
+        found = Found(Passage(0, len(tokens), 0.0, inf), timings, gaps, repeats=repeats)
         if recording and self.stages.profile.is_talk and any(token.role in SOUNDS for token in tokens):
             found = replace(found, timings=with_sounds(transcript, tokens, found, cues, recording))
         return found, cues
+
+    def _time_in_any_order(self, voice: Voice, is_trusted: bool) -> Found:
+        """Long sections are put in the audio's order beforehand, and short ones looked for afterwards."""
+        stages, first = self.stages, self.attempts.first
+        if not (first and stages.profile.is_talk and first.costs.skip < inf):
+            return self._time_voice(voice, False, is_trusted)[0]
+        order = stages.reading_order(voice.spelt(first))
+        found, _ = self._time_voice(voice.of_words(order) if order else voice, False, is_trusted)
+        found = judge.without_chance_fits(found, stages.profile)
+        found = in_text_order(found, order, voice) if order else found
+        return with_gaps_explained(stages, first, voice, found) if found.gaps else found
 
     def _time_voice(self, voice: Voice, keep_cues: bool, is_trusted: bool) -> tuple[Found, Cues]:
         profile, options, first = self.stages.profile, self.stages.options, self.attempts.first

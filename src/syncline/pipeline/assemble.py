@@ -27,9 +27,10 @@ def assemble_lines(
 ) -> tuple[Line, ...]:
     pairs = list(zip(tokens, found.timings, strict=True))
     by_line = {line: pairs[words.start : words.stop] for line, words in words_by_line(tokens).items()}
+    made = (_line(line, by_line.get(at, []), duration, cues[at], chars) for at, line in enumerate(lines))
     return tuple(
-        _line(line, by_line.get(number, []), duration, cues[number], chars)
-        for number, line in enumerate(lines)
+        replace(new, chapter=old.chapter) if old.chapter else new
+        for old, new in zip(lines, made, strict=True)
     )
 
 

@@ -12,8 +12,8 @@ from syncline.audio.channels import FRAME_SECONDS
 from syncline.locate.cues import Cues
 from syncline.pipeline.algorithm import Pipeline
 from syncline.pipeline.attempts import Attempts
+from syncline.pipeline.merging import joined
 from syncline.pipeline.timings import Found
-from syncline.result import Span
 from syncline.text.tokens import Token
 from syncline.transcript import Transcript
 
@@ -91,12 +91,4 @@ def time_by_channel(
         results[channel][1][line] if channel in results else cues[line]
         for line, channel in enumerate(channels)
     ]
-    return Found(first.passage, timings, _merged(gaps)), cues
-
-
-def _merged(gaps: Sequence[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for gap in gaps:
-        is_joined = merged and gap.start < merged[-1].end
-        merged.append(Span(merged[-1].start, max(merged.pop().end, gap.end)) if is_joined else gap)
-    return merged
+    return Found(first.passage, timings, joined(gaps)), cues

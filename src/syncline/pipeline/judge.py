@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
+from math import log
 from statistics import fmean
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from syncline.errors import AlignmentError
 from syncline.locate.cues import TOLERANCE, Sighting
 from syncline.locate.passages import Passage
+from syncline.pipeline.merging import joined
 from syncline.pipeline.profiles import Profile
 from syncline.pipeline.timings import Found, Timing, mean_confidence
 from syncline.pipeline.voices import Spelt, Voice
@@ -86,6 +89,26 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
         return True
     trusted, run = [bool(timing and timing.trusted) for timing in known], profile.matching_run
     return any(sum(trusted[first : first + run]) >= 0.85 * run for first in range(0, len(trusted), 5))
+
+
+def without_chance_fits(found: Found, profile: Profile) -> Found:
+    """Among many left-out words, a few will fit any speech that the text lacks. They must prove themselves."""
+    timed = [word for word, timing in enumerate(found.timings) if timing]
+    apart = np.diff([-1, *timed, len(found.timings)]) - 1
+    cuts = sorted({0, len(timed), *np.flatnonzero(apart >= profile.island_apart).tolist()})
+    timings, gaps = list(found.timings), list(found.gaps)
+    for first, stop in pairwise(cuts) if len(cuts) > 2 else ():
+        own = [timing for word in timed[first:stop] if (timing := timings[word])]
+        evidence = sum(timing.units * (timing.support - profile.neutral) for timing in own)
+        around = apart[first] + apart[stop]
+        if min(apart[first], apart[stop]) > 0 and len(own) < profile.matching_run and evidence < log(around):
+            gaps += [Span(timing.start, timing.end) for timing in own]
+            timings[timed[first] : timed[stop - 1] + 1] = [None] * (timed[stop - 1] + 1 - timed[first])
+    if len(gaps) == len(found.gaps):
+        return found
+    return replace(
+        found, timings=timings, gaps=joined(sorted(gaps, key=lambda gap: gap.start), profile.stranded)
+    )
 
 
 def may_belong(samples: Sequence[Found], profile: Profile) -> bool:

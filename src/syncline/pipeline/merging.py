@@ -55,6 +55,15 @@ def overlap(one: Span, other: Span) -> Span:
     return Span(max(one.start, other.start), min(one.end, other.end))
 
 
+def joined(gaps: Sequence[Span], apart: float = 0.0) -> list[Span]:
+    """Those that overlap, or are less than so far apart, as one. They come in order."""
+    merged: list[Span] = []
+    for gap in gaps:
+        is_joined = merged and gap.start < merged[-1].end + apart
+        merged.append(Span(merged[-1].start, max(merged.pop().end, gap.end)) if is_joined else gap)
+    return merged
+
+
 def without(timings: Timings, runs: Sequence[range]) -> Timings:
     timings = list(timings)
     for words in runs:
@@ -85,11 +94,11 @@ def with_finer_edges(rough: Found, fine: Timings, margin: float) -> Found:
             earliest_end = min(old.end - margin, following.start if following else inf)
             if new.end < earliest_end and not new.trusted:
                 new = new.moved(new.start, earliest_end)
+            old = old if old.letters else old._replace(letters=new.moved(old.start, old.end).letters)
             timings[word] = old.moved(
                 new.start,
                 new.end,
                 phones=new.phones,
-                letters=old.letters or new.letters,
                 guessed=new.guessed,
                 second_opinion=new.confidence,
                 plausibility=new.plausibility,
@@ -106,7 +115,8 @@ def at_quiet_points(
     """The spectral refinement, of each speaker's words."""
     timings = list(timings)
     for words in speakers:
-        timed = {word: timing for word in words if (timing := timings[word])}
+        pairs = [(word, timing) for word in words if (timing := timings[word])]
+        timed = dict(sorted(pairs, key=lambda pair: pair[1].start))
         spans, refined = refine_spans(
             recording, np.array([(t.start, t.end) for t in timed.values()]), options
         )

@@ -69,6 +69,8 @@ class Profile:
     by_chance: float = 0.28
     if_none_timed: float = 3.0
     if_all_timed: float = -1.6
+    # Timed words with this many left out beside them stand alone.
+    island_apart: int = 12
     # A run of this many words, most of them confident, shows a match however much else there is.
     matching_run: int = 30
     # So may this share of a sample's speech.

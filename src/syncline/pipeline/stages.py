@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 
 from syncline import kernels
 from syncline.acoustic.model import Model
 from syncline.acoustic.scores import Progress, Scores, SpooledScores
 from syncline.audio import Recording
 from syncline.audio.masking import masking
-from syncline.locate.anchors import find_anchors
+from syncline.locate.anchors import Chains, anchors_of, find_chains
 from syncline.locate.bounds import Bounds, bounded
+from syncline.locate.order import reading_order
 from syncline.locate.passages import Passage, split_at_anchors, split_at_bounds
 from syncline.options import Options, usable_cores
 from syncline.pipeline.profiles import Profile
@@ -56,6 +58,7 @@ class Stages:
         # The name of each model that has searched, with its notices.
         self.used: dict[str, Sequence[Notice]] = {}
         self._threads, self._progress = options.threads or usable_cores(), progress
+        self._known_chains: tuple[Spelt, Passage, Chains] | None = None
 
     def close(self) -> None:
         for scores in self.scores.values():
@@ -87,7 +90,21 @@ class Stages:
         self, spelt: Spelt, passages: Sequence[Passage], bounds: Sequence[Bounds] | None
     ) -> list[list[Located]]:
         """Each passage, scored and cut into the parts that will be searched."""
-        model = spelt.attempt.model
+        return [self._cut(spelt, passage, bounds) for passage in self._scored(spelt.attempt.model, passages)]
+
+    def reading_order(self, spelt: Spelt) -> list[int] | None:
+        """Of all the words in the whole recording, if they are not read in the text's order."""
+        [whole] = self._scored(spelt.attempt.model, [Passage(0, len(spelt.spellings), 0.0, inf)])
+        if not self._is_long(whole):
+            return None
+        chains = self._chains(spelt, whole, any_order=True)
+        if chains.is_in_order:
+            self._known_chains = spelt, whole, chains
+            return None
+        return reading_order(chains.word_ranges(), whole.last)
+
+    def _scored(self, model: Model, passages: Sequence[Passage]) -> list[Passage]:
+        """The passages on whole frames, and inside the audio."""
         if model not in self.scores:
             assert self.recording
             if (self.recording.expected_duration or 0) > _NEEDS_NUMBA:
@@ -96,11 +113,23 @@ class Stages:
         rate = model.frame_rate
         spans = [(frame_at(each.start, rate), frame_at(each.end, rate)) for each in passages]
         end = self.scores[model].prepare(spans)
-        on_frames = (
+        return [
             each._replace(start=min(start, end) / rate, end=min(stop, end) / rate)
             for each, (start, stop) in zip(passages, spans, strict=True)
+        ]
+
+    def _is_long(self, passage: Passage) -> bool:
+        longest = self.profile.searched_whole
+        return passage.seconds >= longest or (
+            passage.seconds > 0 and len(passage.words) >= _FASTEST * longest
         )
-        return [self._cut(spelt, passage, bounds) for passage in on_frames]
+
+    def _chains(self, spelt: Spelt, passage: Passage, any_order: bool = False) -> Chains:
+        if (known := self._known_chains) and known[0] is spelt and known[1] == passage:
+            return known[2]
+        model, slots = spelt.attempt.model, spelt.slots[passage.first : passage.last]
+        start, stop = (frame_at(time, model.frame_rate) for time in (passage.start, passage.end))
+        return find_chains(slots, self.scores[model], model.topology, start, stop, any_order)
 
     def _cut(self, spelt: Spelt, whole: Passage, bounds: Sequence[Bounds] | None) -> list[Located]:
         model, slots = spelt.attempt.model, spelt.slots[whole.first : whole.last]
@@ -108,13 +137,8 @@ class Stages:
         if bounds:
             slots = bounded(slots, bounds[whole.first : whole.last], rate)
             parts = split_at_bounds(whole, slots, rate)
-        elif (
-            whole.seconds >= self.profile.searched_whole
-            or len(slots) >= _FASTEST * self.profile.searched_whole
-            and whole.seconds
-        ):
-            frames = frame_at(whole.start, rate), frame_at(whole.end, rate)
-            anchors = find_anchors(slots, self.scores[model], model.topology, *frames)
+        elif self._is_long(whole):
+            anchors = anchors_of(self._chains(spelt, whole), model.topology)
             parts, slots = split_at_anchors(whole, slots, anchors, model.topology, rate)
         # Whatever follows the whole passage is not searched for.
         slots = [*slots, spelt.slots[whole.last]._replace(readings=())]

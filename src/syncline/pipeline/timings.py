@@ -100,6 +100,8 @@ class Found:
     # The parts in which the words could not be laid on the frames at all, and those where noise hides speech.
     pathless: tuple[Passage, ...] = ()
     masked: tuple[Passage, ...] = ()
+    # The gaps in which words are read a second time.
+    repeats: tuple[Span, ...] = ()
 
     @classmethod
     def untimed(cls, passage: Passage, *, pathless: bool = False) -> Found:

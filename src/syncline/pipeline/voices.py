@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from math import inf
 
 from syncline.locate.bounds import Bounds, from_lines
@@ -32,6 +33,9 @@ class Spelt:
         """No word may be left out, except the optional ones."""
         pairs = zip(self.slots, [*optional, True], strict=True)
         return replace(self, slots=[slot if keep else slot._replace(skip=inf) for slot, keep in pairs])
+
+    def of_words(self, words: Sequence[int]) -> Spelt:
+        return Spelt(self.attempt, [self.spellings[w] for w in words], [self.slots[w] for w in (*words, -1)])
 
     def part(self, words: range, forced: Sequence[bool], pause_frame: float) -> Spelt:
         """These words alone, held closer together."""
@@ -89,6 +93,21 @@ class Voice:
         ]
         return replace(self, lines=lines)
 
+    def of_words(self, words: Sequence[int]) -> Voice:
+        """These words in this order, with the spellings that they have. A line that is broken becomes two."""
+        lines: list[TranscriptLine] = []
+        tokens = []
+        for last, word in zip([None, *words], words, strict=False):
+            token = self.tokens[word]
+            if last != word - 1 or token.line != self.tokens[word - 1].line:
+                lines.append(self.lines[token.line])
+            tokens.append(replace(token, line=len(lines) - 1))
+        spelt = {
+            each: Spelt.of(each, tokens, [old.spellings[w] for w in words])
+            for each, old in self._spelt.items()
+        }
+        return Voice(lines, tokens, _spelt=spelt)
+
     def spoken(self, words: range) -> list[int]:
         """Those that are no notes."""
         return [word for word in words if not self.tokens[word].note]
@@ -132,9 +151,11 @@ def voices_of(transcript: Transcript, tokens: Sequence[Token]) -> Iterator[Voice
 def tiers_of(transcript: Transcript) -> list[list[int]]:
     """The lines of each tier, in the order in which they begin. Subtitle files need not list them so."""
     lines = transcript.lines
-    order = list(range(len(lines)))
-    if all(line.cue for line in lines):
-        order.sort(key=lambda number: cue.start if (cue := lines[number].cue) else 0)
+    # A line with no cue stays behind the one before it.
+    starts = list(accumulate(lines, lambda last, line: line.cue.start if line.cue else last, initial=-inf))[
+        1:
+    ]
+    order = sorted(range(len(lines)), key=starts.__getitem__)
     tiers: dict[str | None, list[int]] = {}
     for number in order:
         tiers.setdefault(lines[number].speaker if transcript.tiers else None, []).append(number)

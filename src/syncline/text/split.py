@@ -196,3 +196,9 @@ def _is_full_stop(text: str, following: str, language: str) -> bool:
     if len(text) == 2 and text.isupper() and text != "I.":
         return False
     return len(segment(language, f"a {text} {following}".encode(errors="replace").decode())) > 1
+
+
+def sentence_ends(lines: Sequence[str], language: str | None) -> set[tuple[int, int]]:
+    """The line and offset at which each sentence's last word starts."""
+    tokens = split_tokens(lines, language or "en", lenient=True)
+    return {(token.line, token.offsets[0]) for token in tokens if token.final}

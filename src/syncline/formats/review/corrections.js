@@ -210,7 +210,7 @@ class Corrections {
       if (!judge) return;
       line.status = timed.some((word) => word.status === "aligned") ? "aligned" : "estimated";
       line.confidence = toMilliseconds(timed.reduce((sum, word) => sum + word.confidence, 0) / timed.length);
-    } else if (this.result.source && this.result.source.format !== "textgrid") {
+    } else if (this.result.source && !["textgrid", "epub"].includes(this.result.source.format)) {
       // A subtitle's cue stays on screen even when none of it is spoken.
       this.change(line, { status: "estimated", confidence: 0 });
     } else {

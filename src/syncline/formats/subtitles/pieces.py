@@ -113,7 +113,7 @@ def flowing_pieces(
     """All lines as one text. A line end counts as a sentence end unless the text was only wrapped there."""
     pieces: list[Piece] = []
     ends = []
-    for line, new, deliberate in zip(lines, by_line, _deliberate_ends(lines), strict=True):
+    for line, new, deliberate in zip(lines, by_line, deliberate_ends(lines), strict=True):
         if new and pieces:
             before, first = pieces[-1], new[0]
             first.space = "" if _DENSE.match(before.text[-1:]) and _DENSE.match(first.text) else " "
@@ -127,7 +127,8 @@ def flowing_pieces(
     return pieces
 
 
-def _deliberate_ends(lines: Sequence[Line]) -> list[bool]:
+def deliberate_ends(lines: Sequence[Line]) -> list[bool]:
+    """Whether each line ends where it does for a reason, and not by wrapping."""
     texts = [line.text.strip() for line in lines]
     if not texts:
         return []

@@ -12,11 +12,11 @@ from syncline.formats.subtitles.markup import Tags, insert
 from syncline.result import Alignment
 
 # XML has no way to write these.
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _escape(text: str) -> str:
-    return html.escape(_FORBIDDEN.sub("", text), quote=False).replace("\n", "<br/>")
+    return html.escape(NOT_IN_XML.sub("", text), quote=False).replace("\n", "<br/>")
 
 
 def _spans(cue: Cue) -> Tags:

@@ -1,0 +1,1 @@
+"""Books and documents as the text, and the read-along book."""

@@ -182,11 +182,11 @@ def align_emissions(
         pipeline = Pipeline(stages, Attempts(first, builtin), prepared.language, is_trusted=True)
         pipeline.notices.extend(transcript.notices)
         found, cues = pipeline.time(transcript, prepared.tokens)
+        alignment = _alignment(prepared, pipeline, found, cues, duration)
     pairs = zip(prepared.tokens, found.timings, strict=True)
     if late := [token.text for token, timing in pairs if timing and (timing.raw or timing).start >= duration]:
         message = f"{len(late)} of the words start after {duration:g} s. Check the duration and the hop."
         raise AlignmentError("words_beyond_audio", message, words=late, duration=duration)
-    alignment = _alignment(prepared, pipeline, found, cues, duration)
     warn_of(alignment.notices)
     return alignment
 

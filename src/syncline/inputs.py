@@ -54,7 +54,7 @@ def _by_sentence(transcript: Transcript, tokens: Sequence[Token]) -> tuple[Trans
     words_of = words_by_line(tokens)
     for number, line in enumerate(transcript.lines):
         words, start = words_of.get(number, range(0)), 0
-        if line.cue or not words:
+        if line.cue or not words or line.text in (line.chapter or ""):
             moved += [replace(tokens[word], line=len(lines)) for word in words]
             lines.append(line)
             continue
@@ -63,7 +63,7 @@ def _by_sentence(transcript: Transcript, tokens: Sequence[Token]) -> tuple[Trans
             moved.append(
                 replace(token, line=len(lines), offsets=(token.offsets[0] - start, token.offsets[1] - start))
             )
-            if word + 1 == words.stop or (token.final and not line.chapter and not tokens[word + 1].joined):
+            if word + 1 == words.stop or (token.final and not tokens[word + 1].joined):
                 stop = tokens[word + 1].offsets[0] if word + 1 < words.stop else len(line.text)
                 lines.append(
                     TranscriptLine(line.text[start:stop].rstrip(), chapter=None if start else line.chapter)

@@ -165,7 +165,7 @@ def test_a_corpus_names_its_speakers_and_lists_its_guesses(talk, tmp_path):
         json.loads((tmp_path / "set" / name).read_text().splitlines()[-1])
         for name in ("manifest.jsonl", "cuts.jsonl")
     )
-    with wave.open(lhotse["recording"]["sources"][0]["source"]) as clip:
+    with wave.open(str(tmp_path / "set" / lhotse["recording"]["sources"][0]["source"])) as clip:
         assert (clip.getframerate(), clip.getnframes()) == (8000, lhotse["recording"]["num_samples"])
     assert row["speaker"] == lhotse["supervisions"][0]["speaker"] == "bo"
     assert row["words"][1]["start"] + row["start_sample"] / 8000 == pytest.approx(

@@ -119,7 +119,7 @@ def test_batch_sums_up_and_exits_1_if_any_failed(run):
         ("align talk.txt talk.opus", "comes before"),
         ("align empty.txt talk.txt", "empty"),
         ("align talk.opus empty.txt", "empty"),
-        ("align . talk.txt", "folder"),
+        (f"{TALK} -f epub", "cannot be printed"),
         ("align talk.opus", "TEXT"),
         (f"{TALK} --model nonsense", "base-en"),
         (f"{TALK} --model base-en", "syncline models pull base-en"),

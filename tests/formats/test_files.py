@@ -180,18 +180,10 @@ def test_the_language_settles_a_short_legacy_text_and_the_guess_is_named(read):
     assert texts(read("łódź".encode("iso8859-2"), ".txt", encoding="iso8859-2")) == ["łódź"]
 
 
-@pytest.mark.parametrize(
-    ("content", "suffix", "kind"),
-    [
-        (b"PK\3\4\0\0", ".docx", "Word"),
-        (b"PK\3\4\0\0", ".epub", "EPUB"),
-        (b"%PDF-1.4\n1 0 obj", ".txt", "PDF"),
-    ],
-)
-def test_a_document_is_called_what_it_is(read, content, suffix, kind):
-    with pytest.raises(InputError, match=f"{kind}.*Save it as plain text") as caught:
-        read(content, suffix)
-    assert "swapped" not in str(caught.value)
+@pytest.mark.parametrize(("suffix", "kind"), [(".doc", "Word"), (".mobi", "Kindle")])
+def test_a_document_that_is_not_read_is_called_what_it_is(read, suffix, kind):
+    with pytest.raises(InputError, match=f"{kind}.*Save it as"):
+        read(b"PK\3\4\0\0", suffix)
 
 
 @pytest.mark.parametrize("suffix", [".json", ".txt"])

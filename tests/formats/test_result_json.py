@@ -142,7 +142,7 @@ def test_any_damage_is_refused_in_one_line_or_can_be_written(render, slot, value
         assert "\n" not in str(error)
     else:
         assert from_dict(json.loads(render(alignment, "json"))) == alignment
-        for format in formats.EXTENSIONS.keys() - {"html"}:
+        for format in formats.EXTENSIONS.keys() - {"html", "epub"}:
             assert isinstance(render(alignment, format), str)
 
 

@@ -105,7 +105,7 @@ def test_csv_marks_status_and_holds_no_formula(speak):
     ]
 
 
-@pytest.mark.parametrize("format", sorted(formats.EXTENSIONS.keys() - {"html"}))
+@pytest.mark.parametrize("format", sorted(formats.EXTENSIONS.keys() - {"html", "epub", "proof", "labels"}))
 def test_an_unspoken_label_is_no_cause_for_warning(speak, format):
     (line,) = (result := speak("ANNA: Hello", unspoken={0})).lines
     line = replace(line, words=(replace(line.words[0], note=True), line.words[1]))

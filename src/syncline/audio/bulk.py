@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import av
+import av.filter
 
 from syncline.audio.source import BLOCK_SAMPLES, Block
 from syncline.audio.timeline import TOLERANCE, Clock, to_block

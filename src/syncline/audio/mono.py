@@ -88,6 +88,7 @@ def _signs(samples: np.ndarray, before: np.ndarray | None) -> np.ndarray:
 
 def _resample(pieces: Iterable[np.ndarray], source_rate: int, rate: int) -> Iterator[np.ndarray]:
     import av
+    import av.filter
 
     graph = av.filter.Graph()
     # By default every graph starts a pool of threads, which no audio filter here can use.

@@ -21,6 +21,8 @@ LISTED = 0.25
 _CONTEXT, _QUOTED = 6, 24
 # A longer run of words is a section that nobody read, and no slip.
 _SECTION = 100
+# The seconds of a word or two.
+_SLIP = 1.0
 
 Kind = Literal["skipped", "added", "repeated", "doubtful", "unread"]
 
@@ -39,8 +41,18 @@ def departures(alignment: Alignment) -> list[Departure]:
     """Sections that nobody read come last."""
     words = alignment.words
     found = [*_of_words(alignment, words), *_of_gaps(alignment, words)]
+    # A word that is left out or added also spoils its neighbour's fit, which is no second place.
+    edges = {
+        edge
+        for each in found
+        if each.kind != "doubtful" and each.end - each.start < _SLIP
+        for edge in (each.words.start, each.words.stop)
+    }
+    spoilt = [each for each in found if each.kind == "doubtful" and len(each.words) == 1]
+    found = list(set(found) - {each for each in spoilt if {each.words.start, each.words.stop} & edges})
     return sorted(
-        found, key=lambda each: (each.kind == "unread", -round(each.certainty, 2), each.words.start)
+        found,
+        key=lambda each: (each.kind == "unread", -round(each.certainty, 2), each.words.start, each.start),
     )
 
 
@@ -101,8 +113,10 @@ class _Row(NamedTuple):
 
 def _rows(alignment: Alignment) -> Iterator[_Row]:
     words, starts = alignment.words, [part.start for part in alignment.parts]
-    titles = accumulate((line.chapter or "" for line in alignment.lines), lambda last, title: title or last)
-    chapters = [title for line, title in zip(alignment.lines, titles, strict=True) for _ in line.words]
+    chapters, title = [], ""
+    for line in alignment.lines:
+        title = line.chapter or title
+        chapters += [title] * len(line.words)
 
     def quoted(first: int, stop: int) -> str:
         if stop - first > _QUOTED:

@@ -92,7 +92,7 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
 
 
 def without_chance_fits(found: Found, profile: Profile) -> Found:
-    """Among many left-out words, a few will fit any speech that the text lacks. They must prove themselves."""
+    """Among many left-out words, a few fit any speech that the text lacks. They must prove themselves."""
     timed = [word for word, timing in enumerate(found.timings) if timing]
     apart = np.diff([-1, *timed, len(found.timings)]) - 1
     cuts = sorted({0, len(timed), *np.flatnonzero(apart >= profile.island_apart).tolist()})

@@ -91,8 +91,9 @@ def clips_of(spans: Sequence[Span], alignment: Alignment, tracks: Sequence[Track
         """Where the clip before a pause ends, and where the one after it starts."""
         if bisect_right(gaps, start) > bisect_right(gaps, end - 1e-6):
             return end + _PAD, start - _PAD
-        seam = seams[bisect_right(seams, start) - 1]
-        time = seam if seam >= end else start - min(_LEAD, max(0.0, start - end) / 2)
+        seam = seams[bisect_right(seams, start + _LEAD) - 1]
+        # A word may reach a little across a seam, and would get a clip too short to play.
+        time = seam if seam >= end - _LEAD else start - min(_LEAD, max(0.0, start - end) / 2)
         return time, time
 
     ends = [0.0, *(spans[at].end for at in order)]

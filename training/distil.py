@@ -12,11 +12,13 @@ from torch.nn import functional
 
 from syncline.acoustic.builtin import HEADS
 from syncline.acoustic.robust_network import Head
+from training.fillers import tones
 from training.fitting import fit, label_loss
 from training.head import standardised
 from training.labels import IGNORED
 from training.lessons import Lessons, batches_of
 from training.network import Network, warped_filters
+from training.signals import FRAMES, power_of, spectra
 
 BATCH = 6
 # The teacher's part in the loss, and the first network's part in the teacher.
@@ -72,12 +74,14 @@ def learn_fillers(
     """Everywhere else, and in the lessons' noise and song, it is held to what it said before."""
     torch.manual_seed(seed)
     network, batches = copy.deepcopy(start.eval()), batches_of(lessons, BATCH - FILLED, seed)
+    silence = torch.tensor([[[head.topology.pause] * FRAMES] for head in HEADS])
 
     def loss() -> Tensor:
         (power, targets), (each, rows) = draw(FILLED, FILLED), next(batches)
-        bands = torch.cat(
-            (start.features(power, warped_filters(FILLED)), torch.tensor(each.bands[rows]).float())
-        )
+        power = torch.cat((power, power_of(spectra(tones()[None]))))
+        targets = torch.cat((targets, silence), 1)
+        made = start.features(power, warped_filters(len(power)))
+        bands = torch.cat((made, torch.tensor(each.bands[rows]).float()))
         bands = bands.contiguous(memory_format=torch.channels_last)
         targets = functional.pad(targets, (0, 0, 0, len(rows)), value=IGNORED).flatten(1)
         with torch.no_grad():

@@ -7,10 +7,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from syncline.acoustic.builtin import ENGLISH, HEADS, STATES, WORLD
-from syncline.audio.features import RATE
+from syncline.audio.features import HOP, RATE, WINDOW
 from syncline.refine.landmarks import STEP
 from syncline.text.inventory import BROAD
-from training.signals import chance, pulses, smooth_noise, uniform
+from training.signals import FRAMES, chance, pulses, smooth_noise, uniform
 
 # The first three formants of a man's voice, in hertz.
 _VOWELS = {"AH": (640, 1190, 2450), "AX": (500, 1400, 2450), "EH": (540, 1750, 2500), "AA": (730, 1150, 2550)}
@@ -55,6 +55,21 @@ def add_fillers(wave: Tensor, labels: Tensor) -> Tensor:
     wave *= 1 - _per_sample(taken.float(), 5)
     wave += voice * _per_sample(loudness, 1 + 2 * int(_random(1, 8))) * level
     return taken
+
+
+def tones() -> Tensor:
+    """A crop of chords or beeps with few partials. Without them, any steady tone would become a vowel."""
+    length = (FRAMES - 1) * HOP + len(WINDOW)
+    beat, time = int(RATE * 0.12 * 12 ** _random(0, 1)), torch.arange(length)
+    notes = 2 ** (_random(6.5, 9.5) + torch.randint(13, (length // beat + 1,)) / 12)[time // beat]
+    steps = torch.tensor([-12, 0, 3, 4, 7, 10, 12, 16, 19, 24])[
+        torch.randperm(10)[: int(_random(1, 6))], None
+    ]
+    partials = torch.sin(2 * torch.pi * (notes * 2 ** (steps / 12)).double().cumsum(1) / RATE).float()
+    age = time % beat / RATE
+    envelope = torch.exp(-age * _random(0, 3) ** 2) * (time % beat < beat * _random(0.5, 2))
+    wave = (partials * uniform(len(steps), 0.3, 1)).sum(0) * envelope
+    return wave + torch.randn(length) * 10 ** -_random(1.5, 5)
 
 
 def _random(low: float, high: float) -> float:

@@ -8,7 +8,7 @@ scene that the audio lacks. Totals are in nats, against cues that lie anywhere.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import inf, log
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,8 @@ _NTSC = 1001 / 1000
 _RATIOS = (_NTSC, 25 / 24, 25 / 24 * _NTSC, 30 / 25 / _NTSC, 30 / 24)
 # In seconds: how long a cue comes before its speech, and how far the cuts may add up to.
 _LEAD, _CUTS = 0.07, 600
+# Cues nearer than this touch. Those that span more than the longest recording have a slip in their times.
+_TOUCH, _LONGEST = 0.3, 48 * 3600
 # Cues that are off by less than this many seconds were right.
 _RIGHT = 0.3
 # The seconds on either side of a cue's start and end that show speech to begin or stop there.
@@ -33,6 +35,8 @@ _ONSET, _SHARP, _OFFSET = 0.6, 0.15, 0.6
 _WEIGHTS = 4.0, 3.0, 3.0, 2.0
 # In nats: another frame rate, each cut, each cue with no scene, and any shift at all.
 _OTHER_RATE, _CUT, _ABSENT, _SHIFT = 4.0, 8.0, 0.5, 4.0
+# Seconds by which a cue may miss its speech: in careful subtitles, and in those timed to the second.
+_ERRORS = 0.0, 0.5
 # The share of cues that are signs, songs or faint speech, and say nothing of their place.
 _STRAY = 0.05
 
@@ -54,20 +58,23 @@ def activity_of(spans: Sequence[Span], duration: float) -> Activity:
 
 def fit_cues(cues: Sequence[Span], activity: Activity) -> Fit:
     """`cues` are in order. `activity` is the probability of speech at each step."""
-    rates = [1.0, *_RATIOS, *(1 / ratio for ratio in _RATIOS)]
-    scorer = _Scorer(activity)
-    return max((_fit_at(rate, cues, scorer) for rate in rates), key=lambda fit: fit.total)
-
-
-def mirrored(cues: Sequence[Span]) -> list[Span]:
-    """Cues with the same lengths and pauses that belong to no recording, to see what chance reaches."""
-    return sorted((Span(cues[-1].end - cue.end, cues[-1].end - cue.start) for cue in cues), key=lambda c: c.start)
+    rates, scorers = (
+        [1.0, *_RATIOS, *(1 / ratio for ratio in _RATIOS)],
+        [_Scorer(activity, each) for each in _ERRORS],
+    )
+    trials = [_Trial(rate, cues, scorer) for rate in rates for scorer in scorers]
+    # With many cues, one offset for all already tells the frame rates apart.
+    likeliest = sorted(trials, key=lambda trial: -trial.promise)[: 2 + 2000 // len(cues)]
+    return max((trial.fit() for trial in likeliest), key=lambda fit: fit.total)
 
 
 class _Scorer:
-    def __init__(self, activity: Activity) -> None:
+    def __init__(self, activity: Activity, error: float) -> None:
         self.steps = len(activity)
-        self._activity, self._known = activity, dict[tuple[int, bool, bool], Activity]()
+        self._blur, self._known = (
+            np.ones(1 + 2 * round(error * RATE), np.float32),
+            dict[tuple[int, bool, bool], Activity](),
+        )
         self._margin = 12 * RATE
         self._sums = np.cumsum(np.pad(activity, (self._margin + 1, self._margin)), dtype=np.float64)
 
@@ -84,10 +91,18 @@ class _Scorer:
         """For each step, the log-likelihood ratio of a cue's speech starting there."""
         key = min(max(round(seconds * 4), 1), 40) * RATE // 4, opens, closes
         if key not in self._known:
-            signs = self._mean(0, key[0]), self._rise(0, _ONSET), self._rise(0, _SHARP), -self._rise(key[0], _OFFSET)
+            signs = (
+                self._mean(0, key[0]),
+                self._rise(0, _ONSET),
+                self._rise(0, _SHARP),
+                -self._rise(key[0], _OFFSET),
+            )
             # Where cues touch, the speech may go on.
             shares = 1, 0.5 + opens / 2, 0.5 + opens / 2, 0.5 + closes / 2
-            ratio = np.exp(sum(w * share * sign for w, share, sign in zip(_WEIGHTS, shares, signs, strict=True)))
+            ratio = np.exp(
+                sum(w * share * sign for w, share, sign in zip(_WEIGHTS, shares, signs, strict=True))
+            )
+            ratio = np.convolve(ratio, self._blur)[len(self._blur) // 2 :][: self.steps]
             self._known[key] = np.log(_STRAY + (1 - _STRAY) * ratio / ratio.mean())
         return self._known[key]
 
@@ -100,29 +115,45 @@ def _window(values: Activity, first: int, count: int, outside: float) -> Activit
     return window
 
 
-def _fit_at(rate: float, written: Sequence[Span], scorer: _Scorer) -> Fit:
-    starts, ends = (np.array([(cue.start, cue.end) for cue in written]) * rate).T
-    pauses = np.concatenate(([inf], starts[1:] - ends[:-1], [inf]))
-    scores = list(map(scorer.of, ends - starts - _LEAD, pauses[:-1] > _ONSET / 2, pauses[1:] > _OFFSET / 2))
-    steps = np.round((starts + _LEAD) * RATE).astype(int)
+class _Trial:
+    """The cues at one frame rate."""
 
-    # The one offset that suits most cues is the middle of those that are tried.
-    count = scorer.steps + steps[-1] - steps[0]
-    sample = range(0, len(steps), len(steps) // 100 + 1)
-    middle = int(sum(_window(scores[at], steps[at] - steps[-1], count, 0) for at in sample).argmax()) - steps[-1]
-    reach = min(_CUTS * RATE, scorer.steps)
-    offsets = np.arange(middle - reach, middle + reach + 1)
-    opening = np.where(abs(offsets) < _RIGHT * RATE, 0, -_SHIFT) - _OTHER_RATE * (rate != 1)
-    windows = (_window(own, step + offsets[0], len(offsets), -_ABSENT) for own, step in zip(scores, steps, strict=True))
-    path, is_present, total = _best_path(windows, steps, np.round((ends - starts) * RATE * 0.7).astype(int), opening)
-    shifts = offsets[path] / RATE
-    shifts[(abs(shifts) < _RIGHT) & (rate == 1)] = 0
-    cues = list(map(Span, (starts + shifts).tolist(), (ends + shifts).tolist()))
-    return Fit(cues, [here and 0 < cue.end and cue.start < scorer.steps / RATE for here, cue in zip(is_present, cues, strict=True)], total)
+    def __init__(self, rate: float, written: Sequence[Span], scorer: _Scorer) -> None:
+        self._rate, self._length = rate, scorer.steps
+        self._starts, self._ends = starts, ends = np.array([(cue.start, cue.end) for cue in written]).T * rate
+        pauses = np.concatenate(([inf], starts[1:] - ends[:-1], [inf]))
+        self._scores = list(map(scorer.of, ends - starts - _LEAD, pauses[:-1] > _TOUCH, pauses[1:] > _TOUCH))
+        self._steps = steps = np.round((starts + _LEAD) * RATE).astype(int)
+        # The one offset that suits most cues is the middle of those that are tried.
+        totals = np.zeros(scorer.steps + min(steps[-1] - steps[0], _LONGEST * RATE), np.float32)
+        for at in range(0, len(steps), len(steps) // 100 + 1):
+            own = totals[steps[-1] - steps[at] :][: scorer.steps]
+            own += self._scores[at][: len(own)] + _ABSENT
+        self._middle, self.promise = int(totals.argmax()) - steps[-1], float(totals.max())
+
+    def fit(self) -> Fit:
+        reach = min(_CUTS * RATE, self._length)
+        offsets = np.arange(self._middle - reach, self._middle + reach + 1)
+        is_right = (abs(offsets) < _RIGHT * RATE) & (self._rate == 1)
+        opening = np.where(is_right, 0, -_SHIFT - _OTHER_RATE * (self._rate != 1))
+        scores = (
+            _window(own, step + offsets[0], len(offsets), -_ABSENT)
+            for own, step in zip(self._scores, self._steps, strict=True)
+        )
+        # A cue outlasts its speech, so what follows a cut may begin before it ends.
+        lengths = np.round((self._ends - self._starts) * RATE * 0.7).astype(int)
+        path, is_present, total = _best_path(scores, self._steps, lengths, opening)
+        shifts = np.where(is_right, 0, offsets / RATE)[path]
+        starts, ends = (self._starts + shifts).round(3), (self._ends + shifts).round(3)
+        is_inside = is_present & (ends > 0) & (starts < self._length / RATE)
+        return Fit(list(map(Span, starts.tolist(), ends.tolist())), is_inside.tolist(), total)
 
 
 def _best_path(
-    scores: Iterator[Activity], starts: NDArray[np.int64], lengths: NDArray[np.int64], opening: NDArray[np.float64]
+    scores: Iterator[Activity],
+    starts: NDArray[np.int64],
+    lengths: NDArray[np.int64],
+    opening: NDArray[np.float64],
 ) -> tuple[list[int], list[bool], float]:
     """Each cue's offset as a position in its scores, and whether it is there at all.
 

@@ -125,8 +125,8 @@ class Turns:
             if voice.speaker_of(word) == speaker:
                 floor, ceiling = max(floor, timing.end), timing.end + length if word in turn else inf
                 break
-            if self._opens(word) and not timing.estimated:
-                floor = max(floor, timing.start - slack)
+            if not timing.estimated:
+                floor = max(floor, self._earliest_start(word, timing) - slack)
         for word, timing in self._timed(range(words.stop, min(len(self.timings), words.stop + _REACH))):
             if word not in turn and not timing.estimated:
                 start_by = min(start_by, timing.start + slack)
@@ -141,6 +141,13 @@ class Turns:
         start_by += 0 if self._opens(turn.start) else 2 * _PAUSES
         rest = Bounds(floor, min(ceiling, start_by + length))
         return [rest._replace(start_by=start_by), *[rest] * (len(words) - 1)]
+
+    def _earliest_start(self, word: int, timing: Timing) -> float:
+        """Of the word's turn, if no word before it says more."""
+        before = range(self._turn_of(word).start, word)
+        if any(not each.estimated for _, each in self._timed(before[::-1])):
+            return 0.0
+        return timing.start if self._opens(word) else timing.start - _PAUSES - _PER_WORD * len(before)
 
     def _opens(self, word: int) -> bool:
         """Whether the word's start is its turn's."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import io
 import json
+import subprocess
 import sys
 import tempfile
 import time
@@ -34,7 +35,8 @@ from benchmarks.measures import (
     lies_in,
     phone_errors,
 )
-from benchmarks.systems import PEERS, Peer, Syncline, System
+from benchmarks.songs import judge_starts, with_choruses_once, with_foreign_lines
+from benchmarks.systems import PEERS, Peer, Syncline, System, ffsubsync
 from syncline.corpus import segments
 from syncline.corpus.evaluation import Errors, Evaluation, compare
 from syncline.corpus.intervals import Interval, intervals_of
@@ -316,6 +318,28 @@ def cued_songs(name: str, run: Run) -> Rows:
     return _error_rows(_word_errors(run.align(items, lyrics=True)), _onset_figures)
 
 
+def published_lyrics(run: Run) -> Rows:
+    """The full mixes with their repeats cut out, and with lines of the next song in their set put in."""
+    sets = [run.items(name) for name in ("songs-en", "songs-other")]
+    verdicts: dict[str, Verdicts] = {}
+    for item, other in (pair for items in sets for pair in zip(items, [*items[1:], items[0]], strict=True)):
+        sung, others = item.reference("lines"), [line.text for line in other.reference("lines")]
+        lines, own = [line.text for line in sung], verdicts.setdefault(item.name, {})
+
+        def aligned(text: Sequence[str], item: Item = item) -> Alignment:
+            return run.align([run.with_text(item, ".txt", "\n".join(text))], lyrics=True)[0][1]
+
+        own["marked"] = judge_starts(aligned(with_choruses_once(lines)), sung)
+        own["unmarked"] = judge_starts(aligned(list(filter(None, with_choruses_once(lines, "")))), sung)
+        for name, together in (("foreign stanza", True), ("foreign lines", False)):
+            mixed, foreign = with_foreign_lines(lines, others, _random(item), together)
+            result = [line for line in aligned(mixed).lines if not line.repeat]
+            own[name] = [bool(result) and result[at].status == "unspoken" for at in foreign]
+        with redirect_stderr(io.StringIO()):
+            own["short wrong refused"] = [not aligned(others[at : at + 4]).lines for at in (0, 8)]
+    return _share_rows(verdicts)
+
+
 def wrong_texts(run: Run) -> Rows:
     """Each recording with the text of another in its set, which must be refused."""
     verdicts = {}
@@ -347,6 +371,34 @@ def late_subtitles(run: Run) -> Rows:
         landed = list(map(lies_in, cues, clips))
         verdicts[item.name] = {"cues on their speech": landed + [False] * (len(clips) - len(landed))}
     return _share_rows(verdicts)
+
+
+def translations(run: Run) -> Rows:
+    """The films' cues in another language, out of step in three ways, and each film's given to the next."""
+    import pysubs2
+
+    items, output = run.items("films"), run.scratch / "moved.srt"
+    for kind in ("right", "late", "rate", "cut"):
+        shares = []
+        for item in items:
+            output.write_text("")
+            if run.arguments.peer == "ffsubsync":
+                command = ffsubsync(run.arguments.peer_python, item.audio, item.beside(f"{kind}.srt"), output)
+                subprocess.run(command, capture_output=True, check=True)
+            elif (result := run.align([replace(item, text=item.beside(f"{kind}.srt"))])[0][1]).lines:
+                result.save(output)
+            right, moved = (pysubs2.load(path, format_="srt") for path in (item.beside("right.srt"), output))
+            shares.append(
+                sum(abs(a.start - b.start) <= 300 for a, b in zip(right, moved, strict=False)) / len(right)
+            )
+        yield None, f"{kind}: cue starts within 0.3 s {fmean(shares):.1%}; worst {min(shares):.1%}"
+    if not run.arguments.peer:
+        crossed = [replace(a, text=b.beside("right.srt")) for a in items for b in items if a != b]
+        # Some stand-in cues are the very sentences of another film.
+        crossed = [a for a in crossed if a.reference("lines")[0].text not in a.text.read_text("utf-8")]
+        with redirect_stderr(io.StringIO()):
+            refused = sum(not result.lines for _, result in run.align(crossed))
+        yield None, f"another film's: {refused} of {len(crossed)} refused"
 
 
 def masked(masker: str, run: Run) -> Rows:
@@ -400,8 +452,10 @@ SETS: dict[str, Callable[[Run], Rows]] = {
     "songs-turkish": partial(songs, "songs-turkish"),
     "songs-en-cued": partial(cued_songs, "songs-en"),
     "songs-other-cued": partial(cued_songs, "songs-other"),
+    "published-lyrics": published_lyrics,
     "wrong-texts": wrong_texts,
     "late-srt": late_subtitles,
+    "translations": translations,
     "noise-0db": partial(masked, "noise"),
     "music-0db": partial(masked, "music"),
     "agreement": agreement,
@@ -415,6 +469,7 @@ NOT_FOR_PEERS = (
     "songs-en-cued",
     "songs-other-cued",
     "late-srt",
+    "published-lyrics",
     "agreement",
 )
 
@@ -430,7 +485,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--model", default="auto")
     parser.add_argument("--refine", default="learned")
     parser.add_argument("--options", type=json.loads, default={}, help="others, as JSON: '{\"skip\": false}'")
-    parser.add_argument("--peer", choices=PEERS, help="measure this aligner instead")
+    parser.add_argument("--peer", choices=[*PEERS, "ffsubsync"], help="measure this aligner instead")
     parser.add_argument("--peer-python", help="the interpreter that has the peers (see peers.py)")
     parser.add_argument("--wikipron", type=Path, help="its data/scrape/tsv folder, for the set spellings")
     parser.add_argument("--item", action="append", help="only items whose name starts with this")
@@ -441,6 +496,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not arguments.wikipron and "spellings" in (arguments.set or ()):
         parser.error("spellings: needs --wikipron")
     names = arguments.set or [name for name in SETS if name not in (*left_out, "spellings")]
+    if arguments.peer == "ffsubsync":
+        names = ["translations"]
+    elif arguments.peer:
+        left_out, names = (
+            (*left_out, "translations"),
+            [name for name in names if arguments.set or name != "translations"],
+        )
     if refused := set(names) & set(left_out):
         parser.error(f"{', '.join(refused)}: {'not for peers' if arguments.peer else 'needs --peer-python'}")
     warnings.simplefilter("ignore", SynclineWarning)

@@ -6,7 +6,7 @@
 JOBS lists [audio, text file] pairs. WORDS gets, for each, a start, end and score for every whitespace token.
 This file imports nothing of Syncline, and runs in an environment of its own:
 
-    pip install torch==2.14.1 transformers pandas nltk pocketsphinx anyascii
+    pip install torch==2.14.1 transformers pandas nltk pocketsphinx anyascii ffsubsync==0.5.1
     pip install --no-deps torchaudio==2.11.1 whisperx==3.8.6
 
 Audio is decoded by the ffmpeg program, as whisperX does it.

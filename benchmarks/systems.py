@@ -67,6 +67,11 @@ class Peer:
         ]
 
 
+def ffsubsync(python: str, audio: Path, subtitles: Path, output: Path) -> list[object]:
+    """Its command, with the option that lets it follow cuts."""
+    return [Path(python).with_name("ffsubsync"), audio, "-i", subtitles, "-o", output, "--split-penalty"]
+
+
 def _as_alignment(item: Item, times: list[list[float] | None]) -> Alignment:
     """From a start, end and score for each whitespace token."""
     remaining = iter(times)

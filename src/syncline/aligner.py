@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,18 +17,16 @@ from syncline.acoustic.protocol import AcousticModel
 from syncline.acoustic.scores import Progress
 from syncline.audio import open_recording
 from syncline.errors import AlignmentError, InputError, SynclineError
-from syncline.files import sampled_digest
-from syncline.inputs import Prepared, Text, check_spellable, nothing_to_align, prepare
-from syncline.notices import leftovers, warn_of
+from syncline.inputs import Prepared, Text, check_spellable, cues_in_step, nothing_to_align, prepare
+from syncline.notices import warn_of
 from syncline.options import Options, Refine, SpectralOptions
+from syncline.pipeline import routes
 from syncline.pipeline.algorithm import Pipeline, can_estimate
-from syncline.pipeline.assemble import assemble_lines, uncovered
+from syncline.pipeline.assemble import Timed, assemble
 from syncline.pipeline.attempts import Attempt, Attempts, Models, letter_speller
-from syncline.pipeline.channels import channels_of_lines, time_by_channel
 from syncline.pipeline.languages import heard_language
 from syncline.pipeline.profiles import PLAIN_CTC, SONG, SPEECH
 from syncline.pipeline.stages import Stages
-from syncline.pipeline.timings import Found
 from syncline.result import Alignment, Notice, Span
 from syncline.search.topology import Topology
 
@@ -80,17 +77,23 @@ class Aligner:
         """
         options, notices = self.options, list[Notice]()
         try:
-            with open_recording(
-                audio, sample_rate=sample_rate, track=options.track, channel=options.channel
-            ) as recording:
+            with ExitStack() as stack:
+                recording = None
+                if not (speech := cues_in_step(audio)):
+                    opened = open_recording(
+                        audio, sample_rate=sample_rate, track=options.track, channel=options.channel
+                    )
+                    recording = stack.enter_context(opened)
                 prepared = prepare(text, language or options.language, options.encoding, options.lyrics)
                 notices += prepared.transcript.notices
                 profile = SONG if prepared.transcript.lyrics else SPEECH
-                with closing(Stages(recording, profile, options, progress)) as stages:
-                    if prepared.rivals and options.model != "envelope" and not options.dictionary:
-                        heard = heard_language(stages, prepared.tokens, (prepared.language, *prepared.rivals))
-                        prepared = prepared._replace(language=heard)
-                    alignment = self._time(options.model, prepared, stages, notices)
+                stages = stack.enter_context(closing(Stages(recording, profile, options, progress)))
+                if prepared.rivals and options.model != "envelope" and not options.dictionary:
+                    heard = heard_language(stages, prepared.tokens, (prepared.language, *prepared.rivals))
+                    prepared = prepared._replace(language=heard)
+                alignment = self._time(
+                    "envelope" if speech else options.model, prepared, stages, notices, speech
+                )
         except SynclineError as error:
             error.notices = tuple(dict.fromkeys(notices))
             warn_of(error.notices if warn else ())
@@ -98,19 +101,26 @@ class Aligner:
         warn_of(alignment.notices if warn else ())
         return alignment
 
-    def _time(self, name: str, prepared: Prepared, stages: Stages, notices: list[Notice]) -> Alignment:
+    def _time(
+        self,
+        name: str,
+        prepared: Prepared,
+        stages: Stages,
+        notices: list[Notice],
+        speech: Sequence[Span] = (),
+    ) -> Alignment:
         """A model that cannot run gives way: `auto` to the built-in model, and any to the cues."""
         transcript, language = prepared.transcript, prepared.language
         try:
             attempts = self._models.attempts(name, language, stages.profile)
-            speller = (attempts.first or attempts.builtin()).speller
-            check_spellable(prepared.tokens, speller, self.options.strict)
-            notices += attempts.notices
             pipeline = Pipeline(stages, attempts, language, notices=notices)
-            channels = channels_of_lines(pipeline, transcript, prepared.tokens)
-            found, cues = time_by_channel(pipeline, transcript, prepared.tokens, channels)
-            assert stages.recording
-            return _alignment(prepared, pipeline, found, cues, stages.recording.duration, channels)
+            if speech:
+                return routes.beside_cues(pipeline, transcript, prepared.tokens, speech)
+            check_spellable(
+                prepared.tokens, (attempts.first or attempts.builtin()).speller, self.options.strict
+            )
+            notices += attempts.notices
+            return routes.in_recording(pipeline, transcript, prepared.tokens)
         except InputError as error:
             can_go_on = name == "auto" or (
                 name != "envelope" and can_estimate(transcript.lines, self.options.cues)
@@ -182,49 +192,11 @@ def align_emissions(
         pipeline = Pipeline(stages, Attempts(first, builtin), prepared.language, is_trusted=True)
         pipeline.notices.extend(transcript.notices)
         found, cues = pipeline.time(transcript, prepared.tokens)
-        alignment = _alignment(prepared, pipeline, found, cues, duration)
-    pairs = zip(prepared.tokens, found.timings, strict=True)
-    if late := [token.text for token, timing in pairs if timing and (timing.raw or timing).start >= duration]:
-        message = f"{len(late)} of the words start after {duration:g} s. Check the duration and the hop."
-        raise AlignmentError("words_beyond_audio", message, words=late, duration=duration)
+        pairs = zip(prepared.tokens, found.timings, strict=True)
+        late = [token.text for token, timing in pairs if timing and (timing.raw or timing).start >= duration]
+        if late:
+            message = f"{len(late)} of the words start after {duration:g} s. Check the duration and the hop."
+            raise AlignmentError("words_beyond_audio", message, words=late, duration=duration)
+        alignment = assemble(pipeline, Timed(transcript, prepared.tokens, found, cues, duration))
     warn_of(alignment.notices)
     return alignment
-
-
-def _alignment(
-    prepared: Prepared,
-    pipeline: Pipeline,
-    found: Found,
-    cues: Sequence[Span | None],
-    duration: float,
-    channels: Sequence[int | None] = (),
-) -> Alignment:
-    transcript, recording, options = prepared.transcript, pipeline.stages.recording, pipeline.stages.options
-    path, used = recording.path if recording else None, pipeline.stages.used
-    lines = assemble_lines(transcript.lines, prepared.tokens, found, duration, cues, options.chars)
-    channels = channels if options.channel is None else [options.channel] * len(lines)
-    if any(channel is not None for channel in channels):
-        lines = tuple(replace(line, channel=channel) for line, channel in zip(lines, channels, strict=True))
-    alignment = Alignment(
-        lines=lines,
-        duration=duration,
-        audio_path=path,
-        language=prepared.language,
-        models=tuple(filter(None, used)),
-        gaps=(gaps := uncovered(found, duration)),
-        repeats=tuple(
-            gap for gap in gaps if any(each.start <= gap.start < each.end for each in found.repeats)
-        ),
-        parts=recording.parts if recording else (),
-        lyrics=transcript.lyrics,
-        audio_track=options.track,
-        source=transcript.source,
-        audio_digest=sampled_digest(path) if path else None,
-    )
-    notices = (
-        *(recording.notices if recording else ()),
-        *chain(*used.values()),
-        *pipeline.notices,
-        *leftovers(alignment),
-    )
-    return replace(alignment, notices=tuple(dict.fromkeys(notices)))

@@ -16,6 +16,7 @@ MEDIA_EXTENSIONS = frozenset(
     ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka .mkv .mov "  # noqa: SIM905
     ".mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .sph .ts .w64 .wav .webm .wma .wmv .wv".split()
 )
+SUBTITLE_EXTENSIONS = (".srt", ".vtt", ".ass", ".ssa", ".ttml", ".dfxp")
 _SAMPLED_BYTES = 1 << 16
 
 

@@ -10,8 +10,10 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from syncline.errors import AlignmentError, InputError
+from syncline.files import SUBTITLE_EXTENSIONS
 from syncline.result import Span
 from syncline.text.language import chosen_language, likely_languages
+from syncline.text.lyrics import with_marks_silent
 from syncline.text.speller import Speller
 from syncline.text.split import split_tokens
 from syncline.text.structure import with_structure
@@ -40,6 +42,8 @@ def prepare(text: Text, language: str | None, encoding: str | None = None, lyric
     spoken = [line.text[line.silent :] for line in transcript.lines]
     language, *rivals = likely_languages(language, spoken, transcript.language)
     tokens = split_tokens(texts, language, tokenized=transcript.tokenized, lenient=is_cued, silent=silent)
+    if transcript.lyrics and not transcript.tokenized:
+        tokens = with_marks_silent(transcript.lines, tokens)
     if all(token.role == "silent" for token in tokens):
         raise nothing_to_align()
     if is_book:
@@ -54,7 +58,7 @@ def _by_sentence(transcript: Transcript, tokens: Sequence[Token]) -> tuple[Trans
     words_of = words_by_line(tokens)
     for number, line in enumerate(transcript.lines):
         words, start = words_of.get(number, range(0)), 0
-        if line.cue or not words or line.text in (line.chapter or ""):
+        if line.cue or line.earlier or not words or line.text in (line.chapter or ""):
             moved += [replace(tokens[word], line=len(lines)) for word in words]
             lines.append(line)
             continue
@@ -96,6 +100,17 @@ def _as_transcript(text: Text, encoding: str | None, language: str | None) -> Tr
         if line.cue and not (isfinite(line.cue.start) and isfinite(line.cue.end)):
             raise InputError("bad_bounds", f"The cue of line {number} must have finite times.")
     return text
+
+
+def cues_in_step(audio: object) -> list[Span]:
+    """The cues of a subtitle file that is given in place of the audio. None for anything else."""
+    if not (isinstance(audio, str | os.PathLike) and os.fspath(audio).lower().endswith(SUBTITLE_EXTENSIONS)):
+        return []
+    from syncline.formats import read_transcript
+
+    if not (cues := [line.cue for line in read_transcript(audio).lines if line.cue and line.text]):
+        raise InputError("no_cues", f"{audio} has no cues, so it cannot stand in for the audio.")
+    return cues
 
 
 def _refuse_file_name(text: str) -> None:

@@ -26,10 +26,15 @@ def warn_of(notices: Iterable[Notice]) -> None:
 def leftovers(alignment: Alignment) -> tuple[Notice, ...]:
     """What in a result is not plainly aligned: how much, and then where."""
     words = [
-        (number, word) for number, line in enumerate(alignment.lines) for word in line.words if not word.note
+        (number, word)
+        for number, line in enumerate(alignment.lines)
+        for word in line.words
+        if not (word.note or word.locked)
     ]
     unspoken = sum(word.start is None for _, word in words)
     places: Iterable[Notice] = ()
+    if alignment.translated:
+        return ()
     if 2 * unspoken > len(words) > _MANY_WORDS:
         places = _matched_lines(words)
     elif unspoken:

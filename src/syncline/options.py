@@ -57,6 +57,8 @@ class Options:
     phones: Phones = "auto"
     # None mixes the channels, unless each speaker has their own.
     channel: int | None = None
+    # The subtitles are in another language than the speech. Otherwise that is found out by listening.
+    translated: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in (

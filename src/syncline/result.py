@@ -14,6 +14,8 @@ DOUBTFUL = 0.5
 SUSPECT = 0.1
 # Other programs round what they save, so stored times may disagree by this many seconds.
 ROUNDING = 0.001
+# Another copy of a recording may differ by its codec's padding, in seconds.
+SAME_LENGTH = 0.15
 # The phone of a laugh, a noise or a word that cannot be spelt, as Montreal Forced Aligner names it.
 UNKNOWN_SOUND = "spn"
 
@@ -57,6 +59,8 @@ class Word:
     note: bool = False
     phones: tuple[Sound, ...] = ()
     chars: tuple[Sound, ...] = ()
+    # A person set its times, or that it has none, so aligning the result again keeps that.
+    locked: bool = False
 
     @property
     def is_sound(self) -> bool:
@@ -77,6 +81,8 @@ class Line:
     channel: int | None = None
     # The title of the chapter that it begins.
     chapter: str | None = None
+    # It was added because it is sung again.
+    repeat: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +143,12 @@ class Alignment:
     parts: tuple[Part, ...] = ()
     # The gaps in which the text beside them is read a second time.
     repeats: tuple[Span, ...] = ()
+    # The cues were put in step by where speech is, so writers keep their times as they are.
+    translated: bool = False
+    # Of the video, if it has a steady one.
+    frame_rate: float | None = None
+    # The gaps that a person has listened to.
+    checked: tuple[Span, ...] = ()
 
     @property
     def words(self) -> list[Word]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from syncline.result import Notice, Source, Span
+from syncline.result import Notice, Source, Span, Word
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,10 @@ class TranscriptLine:
     in_turn: bool = field(default=False, compare=False)
     # The title of the chapter that it begins.
     chapter: str | None = None
+    # It is sung again, and the text has it only once.
+    repeat: bool = False
+    # Its words in an earlier result, if a person has locked any of them.
+    earlier: tuple[Word, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,8 @@ class Transcript:
     # A person marked the cues in this recording, so they bound their words; and the file's tiers in order.
     is_marked: bool = False
     speakers: tuple[str, ...] = ()
+    # Of the recording in which a person locked words.
+    duration: float | None = None
 
     @classmethod
     def from_text(cls, text: str) -> Transcript:

@@ -164,7 +164,7 @@ def test_subtitles_in_another_language_are_refused(talk, align):
         "Möchtest du auf ein Stück warmen Kuchen bleiben?",
     )
     lines = cues_for(talk, (0, 1, 2), talk.join(0, 1, 2)[1])
-    with pytest.raises(AlignmentError, match="language: de.*language that is spoken"):
+    with pytest.raises(AlignmentError, match="language: de.*follow the speech"):
         align(talk.samples, script(replace(line, text=text) for line, text in zip(lines, texts, strict=True)))
 
 

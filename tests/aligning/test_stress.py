@@ -59,7 +59,7 @@ def test_a_huge_token_is_refused_and_a_long_one_passed_over(talk, align):
 def test_far_too_much_text_is_refused(options, talk, align):
     with pytest.raises(AlignmentError) as caught:
         align(talk.samples, "\n".join(talk.absent * 1000), **options)
-    assert caught.value.reason == ("too_few_frames" if options else "transcript_mismatch")
+    assert caught.value.reason == ("too_few_frames" if "skip" in options else "transcript_mismatch")
 
 
 def test_one_aligner_serves_many_threads(talk):

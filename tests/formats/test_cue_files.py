@@ -209,7 +209,7 @@ def test_a_result_with_lines_removed_says_that_styling_is_lost(read, speak):
 def test_cues_without_speech_make_way_and_are_counted(read, speak):
     old = read(srt_of([(0, 2), (2, 4), (4, 6), (6, 8)]), ".srt")
     with pytest.warns(SynclineWarning, match="6 words with estimated times, 2 cues placed without"):
-        written = formats.render(speak(old, starts=[10, 13, 13, 13], estimated={1, 2}), "srt")
+        written = formats.render(speak(old, starts=[10, 13, 13, 13], estimated={1, 2}), "srt", min_gap=0)
     assert [(start, end) for _, start, end in cues(read(written, ".srt"))] == [
         (10, 11),
         (11, 12),

@@ -123,14 +123,14 @@ def test_every_layout_keeps_the_text_and_the_limits(lay_out, speak, words, pace,
     result = speak(text, pace=pace, pauses={number: pause for number, (_, pause) in enumerate(words)})
     cues = lay_out(result, max_chars=max_chars, max_lines=max_lines, max_duration=5)
     assert " ".join(cue.text.replace("\n", " ") for cue in cues) == text
-    assert all(first.cue.end <= second.cue.start for first, second in pairwise(cues))
+    assert all(first.cue.end < second.cue.start for first, second in pairwise(cues))
     said = iter(result.words)
     for cue in cues:
         rows = cue.text.split("\n")
         assert len(rows) <= max_lines and max(map(len, rows)) <= max_chars
         assert cue.cue.end - cue.cue.start <= 5.001
         assert all(
-            cue.cue.start <= word.start < word.end <= cue.cue.end
+            cue.cue.start <= word.start < word.end <= cue.cue.end + 0.085
             for _, word in zip(cue.text.split(), said, strict=False)
         )
 
@@ -138,3 +138,31 @@ def test_every_layout_keeps_the_text_and_the_limits(lay_out, speak, words, pace,
 def test_a_cue_does_not_end_one_sentence_and_only_begin_the_next(lay_out, speak):
     text = "“Fear,” he said. If he expected her to give him any encouragement to proceed he was disappointed."
     assert lay_out(speak(text, pace=0.4))[0].text == "“Fear,” he said."
+
+
+@pytest.mark.parametrize("rate", [None, 23.976, 25, 59.94])
+@pytest.mark.parametrize("pace", [0.21, 0.33])
+def test_cues_leave_two_frames_and_lie_on_the_frames(lay_out, speak, rate, pace):
+    exact = rate and (rate if rate == 25 else round(rate) / 1.001)
+    cues = [line.cue for line in lay_out(speak(PROSE * 3, pace=pace, frame_rate=exact))]
+    assert min(b.start - a.end for a, b in pairwise(cues)) == pytest.approx(2 / (exact or 23.976), abs=0.0011)
+    if rate:
+        times = [time for cue in cues for time in (cue.start, cue.end)]
+        assert all(abs(time - round(time * exact) / exact) < 0.00051 for time in times)
+        assert [line.cue for line in lay_out(speak(PROSE * 3, pace=pace), frame_rate=rate)] == cues
+
+
+def test_the_layout_works_toward_the_reading_speed(lay_out, speak):
+    def too_fast(**options):
+        result = speak(PROSE, pace=0.24, pauses={15: 0.5, 29: 0.9})
+        return sum(len(c.text) > 20.02 * (c.cue.end - c.cue.start) for c in lay_out(result, **options))
+
+    assert too_fast() < too_fast(reading_speed=1000)
+
+
+def test_cues_that_break_a_rule_are_listed(speak):
+    result = speak("Fine.\n=Extraordinarily incomprehensible.\nYes.", starts=[1, 9, 9.6], pace=0.25)
+    with pytest.warns(SynclineWarning, match=r"1 of 3 cues break a rule \(too fast: 2\)"):
+        formats.render(result, "srt", layout="lines")
+    rows = formats.render(result, "cues", layout="lines").splitlines()
+    assert rows[1:] == ["2,00:00:08.516,00:00:09.516,34.0,too fast,'=Extraordinarily incomprehensible."]

@@ -1,9 +1,11 @@
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from syncline import formats
 from syncline.audio import wav_bytes
 from syncline.result import Alignment, Line, Sound, Span, Word
 
@@ -45,11 +47,93 @@ def alignment(tmp_path):
     return Alignment(lines, 8.0, str(path), "en", ("builtin",), (Span(3.0, 4.5),))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    executable = shutil.which("chromium") or pytest.skip("needs chromium")
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    playwright, name = pytest.importorskip("playwright.sync_api"), request.param
+    executable = shutil.which(name) or shutil.which(f"{name}-esr") or pytest.skip(f"needs {name}")
+    # This channel drives Mozilla's own build.
+    firefox = {"channel": "moz-firefox", "firefox_user_prefs": {"media.cubeb.force_mock_context": True}}
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=executable)
+        browser = getattr(driver, name).launch(
+            executable_path=executable, **(firefox if name == "firefox" else {})
+        )
         yield browser
         browser.close()
+
+
+WIDTH = 1200
+WORD_Y = 205
+
+
+class Reviewer:
+    """Uses the page with mouse and keys alone. The whole of an 8-second recording is in sight."""
+
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
+
+    def open(self, alignment):
+        alignment.save(self.folder / "review.html")
+        self.page.goto((self.folder / "review.html").as_uri())
+        return self.page
+
+    def until(self, condition):
+        # The page's policy forbids the eval that wait_for_function needs.
+        for _ in range(1000):
+            if self.page.evaluate(
+                f"() => {{ const audio = document.querySelector('audio'); return {condition} }}"
+            ):
+                return
+            self.page.wait_for_timeout(10)
+        pytest.fail(f"Never true: {condition}")
+
+    def point(self, time, y):
+        return time / 8 * WIDTH, self.page.locator("#timeline").bounding_box()["y"] + y
+
+    def drag(self, start, end, y=WORD_Y, release=True):
+        self.page.mouse.move(*self.point(start, y))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.point(end, y), steps=2)
+        if release:
+            self.page.mouse.up()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+        return self.page.locator("#text").input_value() or self.page.locator("#text").get_attribute(
+            "placeholder"
+        )
+
+    def click(self, text):
+        self.page.locator("main").get_by_text(text, exact=True).click()
+
+    def type(self, text):
+        self.press("F2", "Backspace", *text, "Enter")
+
+    def save(self):
+        with self.page.expect_download() as download:
+            self.press("Control+s")
+        assert download.value.suggested_filename == "review.corrected.json"
+        result = formats.load(download.value.path())
+        for line in result.lines:
+            timed = [word for word in line.words if word.start is not None]
+            assert not timed or (line.start, line.end) == (timed[0].start, timed[-1].end)
+            for word in (word for word in timed if word.phones):
+                assert (word.phones[0].start, word.phones[-1].end) == (word.start, word.end)
+                assert all(phone.start < phone.end for phone in word.phones)
+                assert all(a.end <= b.start for a, b in pairwise(word.phones))
+        return result
+
+
+@pytest.fixture
+def user(browser, tmp_path):
+    page = browser.new_page(
+        viewport={"width": WIDTH, "height": 700},
+        **dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"),
+    )
+    problems = []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
+    yield Reviewer(page, tmp_path)
+    page.close()
+    assert not problems

@@ -1,90 +1,52 @@
 import random
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from syncline import formats
+from syncline.audio import wav_bytes
 from syncline.errors import SynclineWarning
 from syncline.formats import review
-from syncline.result import Source, Span
+from syncline.result import Part, Source, Span
 
-WIDTH = 1200
-WAVE_Y, WORD_Y, PHONE_Y = 80, 165, 193
-
-
-class Reviewer:
-    """Uses the page with mouse and keys alone. The whole of an 8-second recording is in sight."""
-
-    def __init__(self, page, folder):
-        self.page, self.folder = page, folder
-
-    def open(self, alignment):
-        alignment.save(self.folder / "review.html")
-        self.page.goto((self.folder / "review.html").as_uri())
-        return self.page
-
-    def until(self, condition):
-        # The page's policy forbids the eval that wait_for_function needs.
-        for _ in range(1000):
-            if self.page.evaluate(
-                f"() => {{ const audio = document.querySelector('audio'); return {condition} }}"
-            ):
-                return
-            self.page.wait_for_timeout(10)
-        pytest.fail(f"Never true: {condition}")
-
-    def point(self, time, y):
-        return time / 8 * WIDTH, self.page.locator("#timeline").bounding_box()["y"] + y
-
-    def drag(self, start, end, y=WORD_Y, release=True):
-        self.page.mouse.move(*self.point(start, y))
-        self.page.mouse.down()
-        self.page.mouse.move(*self.point(end, y), steps=2)
-        if release:
-            self.page.mouse.up()
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-        return self.page.locator("#selected-text").text_content()
-
-    def save(self):
-        with self.page.expect_download() as download:
-            self.press("Control+s")
-        assert download.value.suggested_filename == "review.corrected.json"
-        result = formats.load(download.value.path())
-        for line in result.lines:
-            timed = [word for word in line.words if word.start is not None]
-            assert not timed or (line.start, line.end) == (timed[0].start, timed[-1].end)
-            for word in (word for word in timed if word.phones):
-                assert (word.phones[0].start, word.phones[-1].end) == (word.start, word.end)
-                assert all(phone.start < phone.end for phone in word.phones)
-                assert all(a.end <= b.start for a, b in pairwise(word.phones))
-        return result
-
-
-@pytest.fixture
-def user(browser, tmp_path):
-    page = browser.new_page(viewport={"width": WIDTH, "height": 700})
-    problems = []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-    yield Reviewer(page, tmp_path)
-    page.close()
-    assert not problems
+GAP = "Type what is said"
+WAVE_Y, WORD_Y, PHONE_Y = 60, 205, 233
 
 
 def times(alignment):
     return [(word.start, word.end) for word in alignment.words]
 
 
-def test_a_clicked_word_plays_and_stops_at_its_end(user, alignment):
+def test_a_clicked_word_plays_its_own_samples_and_no_more(user, alignment):
     page = user.open(alignment)
-    page.get_by_text("five", exact=True).click()
+    page.evaluate("""() => { AudioBufferSourceNode.prototype.start = function (when, offset, length) {
+        const wave = this.buffer.getChannelData(0).slice(offset * 16000);
+        window.played = [length, wave.findLastIndex((sample) => Math.abs(sample) > 0.3) / 16000] } }""")
+    user.click("three.")
+    user.until("window.played")
+    assert page.evaluate("played") == pytest.approx([0.5, 0.5], abs=0.002)
+
+
+def test_a_slowed_word_stops_at_its_end(user, alignment):
+    user.open(alignment).select_option("#speed", "0.75")
+    user.click("five")
     user.until("audio.paused && audio.played.length && audio.currentTime === 6.5")
-    assert page.evaluate("document.querySelector('audio').played.start(0)") == pytest.approx(5.6)
+
+
+def test_the_spectrogram_lies_on_the_timeline_far_into_a_recording(user, alignment):
+    samples = np.zeros(40 * 16000)
+    samples[round(33.5 * 16000) :][:1600] = 0.5 * np.sin(np.arange(1600) * np.pi / 4)
+    Path(alignment.audio_path).write_bytes(wav_bytes(samples, 16000))
+    page = user.open(replace(alignment, duration=40.0))
+    page.evaluate("() => timeline.view(33, 1.2)")
+    user.until("timeline.spectrogram.shown?.start === 33")
+    alphas = page.evaluate("""() => Array.from(timeline.spectrogram.picture.getContext("2d")
+        .getImageData(0, 0, 1200, 128).data.filter((_, n) => n % 4 === 3))""")
+    rows, columns = np.nonzero(np.reshape(alphas, (128, 1200)) > 230)
+    assert (columns.min(), columns.max()) == pytest.approx((500, 600), abs=3)
+    assert 8000 - 62.5 * (np.median(rows) + 1) == pytest.approx(2000, abs=70)
 
 
 def test_the_text_is_highlighted_as_it_plays(user, alignment):
@@ -96,7 +58,7 @@ def test_the_text_is_highlighted_as_it_plays(user, alignment):
 
 def test_keys_step_through_doubts_unspoken_text_and_gaps(user, alignment):
     user.open(alignment)
-    assert [user.press(key) for key in "nnnnnpp"] == ["two,", "Never", "Gap", "five", "two,", "five", "Gap"]
+    assert [user.press(key) for key in "nnnnnpp"] == ["two,", "Never", GAP, "five", "two,", "five", GAP]
     assert [user.press(key) for key in ("ArrowRight", "ArrowRight", "ArrowLeft")] == ["four", "five", "four"]
 
 
@@ -147,6 +109,7 @@ def test_escape_abandons_a_drag(user, alignment):
     user.drag(1.0, 1.4, release=False)
     user.press("Escape")
     user.page.mouse.up()
+    assert "0:01.400" not in user.page.locator("#facts").text_content()
     assert user.save() == alignment
 
 
@@ -165,7 +128,8 @@ def test_words_can_be_nudged_confirmed_placed_and_struck_out(user, alignment):
     assert (one.end, two.start, two.end, two.confidence) == (0.99, 0.99, 1.61, 1)
     assert (never.status, result.lines[1].status, said.status) == ("estimated", "estimated", "unspoken")
     assert (five.status, five.phones) == ("unspoken", ())
-    assert page.locator("main .unspoken").all_text_contents() == ["said", "five"]
+    assert page.locator("main .unspoken, main .struck").all_text_contents() == ["said", "five"]
+    assert [word.text for word in result.words if word.locked] == ["One", "two,", "five"]
 
 
 def test_no_run_of_edits_breaks_the_result(user, alignment):
@@ -173,7 +137,11 @@ def test_no_run_of_edits_breaks_the_result(user, alignment):
     chance = random.Random(0)
     for _ in range(2):
         for _ in range(10):
-            user.press(*chance.choices(["ArrowRight", "n", "u", "u", "c", "a", "Shift+s", "d", "f"], k=3))
+            user.press(
+                *chance.choices(
+                    ["ArrowRight", "n", "u", "u", "c", "a", "Shift+s", "d", "f", "Control+Enter"], k=3
+                )
+            )
         for start, end in chance.sample(times(user.save()), 3):
             user.drag(chance.choice([start, end]) or 0.01, chance.uniform(0, 8))
         timed = [span for span in times(user.save()) if span[0] is not None]
@@ -241,7 +209,7 @@ def test_missing_audio_can_be_chosen(user, alignment):
 def test_a_result_with_no_lines(user, alignment):
     empty = replace(alignment, lines=())
     user.open(empty)
-    assert user.press("ArrowRight", "u", "n") == "Gap"
+    assert user.press("ArrowRight", "u", "n") == GAP
     assert user.save() == empty
 
 
@@ -251,3 +219,49 @@ def test_the_notebook_player_plays(user, alignment):
     frame.get_by_text("five", exact=True).click()
     frame.locator("#clock", has_text="0:06.50").wait_for()
     assert frame.locator("#save").is_hidden()
+
+
+def test_a_long_folder_is_played_from_its_files(user, alignment, monkeypatch):
+    monkeypatch.setattr(review, "EMBED_SECONDS", 5)
+    (folder := user.folder / "parts").mkdir()
+    for name, seconds in (("1.wav", 5.2), ("2.wav", 2.8)):
+        (folder / name).write_bytes(wav_bytes(np.zeros(round(seconds * 16000)), 16000))
+    parts = Part("1.wav", 0, 5.2), Part("2.wav", 5.2, 2.8)
+    with pytest.warns(SynclineWarning, match="links to"):
+        user.open(replace(alignment, audio_path=str(folder), parts=parts))
+    user.click("four")
+    user.until("audio.src.endsWith('2.wav') && audio.paused && Math.abs(audio.currentTime - 0.4) < 1e-3")
+
+
+def test_the_timeline_follows_again_after_the_end(user, alignment):
+    page = user.open(alignment)
+    page.evaluate("() => { timeline.view(7.5, 0.5); player.seek(7.8) }")
+    user.press("Space")
+    user.until("audio.ended")
+    user.press("Space")
+    user.until("timeline.start > 0.2 && timeline.start < 4")
+
+
+@pytest.mark.parametrize("size", [(380, 700), (900, 380)])
+def test_a_small_window_keeps_the_times_and_the_text(user, alignment, size):
+    user.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    page = user.open(alignment)
+    user.press("n")
+    facts, word = (page.locator(each).bounding_box() for each in ("#facts", "main .selected"))
+    assert facts["width"] > 200 and facts["x"] + facts["width"] <= size[0]
+    assert word["y"] + word["height"] <= size[1]
+
+
+def test_a_phrase_is_found_across_lines_and_stays_marked(user, alignment):
+    page = user.open(alignment)
+    assert user.press("Control+f", *"three never", "Enter", "Escape", "Space") == "three."
+    user.until("audio.currentTime > 2.05")
+    assert page.locator("main .found").all_text_contents() == ["three.", "Never"]
+
+
+def test_departures_are_listed_most_certain_first(user, alignment):
+    page = user.open(alignment)
+    labels = page.locator("#departures option").all_text_contents()[1:]
+    assert labels == ["0:03 skipped Never said", "0:03 added", "0:01 doubtful two,"]
+    page.select_option("#departures", index=3)
+    assert user.press() == "two,"

@@ -78,7 +78,7 @@ def test_the_sliding_window_gives_the_exact_path(seed, monkeypatch):
     words = random_words(rng, 700)
     searcher = Searcher(words, plant(rng, words, silence_before=300)[0])
     exact = searcher.uncut()
-    monkeypatch.setattr(traces, "_MOST_CELLS", 0)
+    monkeypatch.setattr(traces, "MOST_CELLS", 0)
     assert spans(searcher.uncut()) == spans(exact)
 
 
@@ -87,7 +87,7 @@ def test_the_sliding_window_forces_every_word_even_through_noise(monkeypatch):
     scores = rng.normal(size=(12_000, 24))
     scores[:, 0] += 9
     searcher = Searcher(random_words(rng, 1800), scores)
-    monkeypatch.setattr(traces, "_MOST_CELLS", 0)
+    monkeypatch.setattr(traces, "MOST_CELLS", 0)
     times = np.ravel(spans(searcher.uncut()))
     assert len(times) == 3600
     assert (np.diff(times) >= 0).all()

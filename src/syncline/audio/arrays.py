@@ -33,6 +33,7 @@ class ArraySource:
         self.name = "The audio array"
         self.path: str | None = None
         self.notices: tuple[Notice, ...] = ()
+        self.frame_rate: float | None = None
         self.parts: tuple[Part, ...] = ()
         self.rate = checked_rate(rate)
         self.expected_duration: float | None = self._samples.shape[1] / self.rate

@@ -25,6 +25,7 @@ class ChannelSource:
         self.name, self.path, self.rate = source.name, source.path, source.rate
         self.expected_duration = source.expected_duration
         self.notices: tuple[Notice, ...] = ()
+        self.frame_rate = source.frame_rate
         self.parts: tuple[Part, ...] = ()
 
     def blocks(self) -> Generator[Block]:

@@ -19,6 +19,7 @@ class FolderSource:
         self.name = os.fspath(folder)
         self.path: str | None = self.name
         self.notices: tuple[Notice, ...] = ()
+        self.frame_rate: float | None = None
         self.parts: tuple[Part, ...] = ()
         self._names, self._track = media_in(folder), track
         if not self._names:

@@ -61,6 +61,7 @@ class MediaSource:
         # The container and codec, if the file holds this sound and no more than a cover.
         is_alone = len(container.streams.audio) == 1 and not others
         self.kind = container.format.name.split(",")[0], stream.codec_context.codec.canonical_name * is_alone
+        self.frame_rate = _frame_rate(others[0]) if others else None
         self._clock = _clock(container, stream)
         self.expected_duration = _expected_duration(container, stream, self._clock)
         # Probing costs as much as decoding a short clip, so the first reading goes on from it.
@@ -181,6 +182,12 @@ def _check_file(name: str) -> None:
         raise InputError("unreadable_audio", f"{name} is a pipe or a device. Give an audio or video file.")
     if not status.st_size:
         raise InputError("empty_audio", f"{name} is empty. Give a file that holds a recording.")
+
+
+def _frame_rate(video: av.VideoStream) -> float | None:
+    """None where it varies, or is a slide show's."""
+    stated, mean = float(video.guessed_rate or 0), float(video.average_rate or video.guessed_rate or 0)
+    return stated if 10 <= stated <= 240 and abs(mean - stated) < 0.002 * stated else None
 
 
 def _clock(container: InputContainer, stream: av.AudioStream) -> Clock:

@@ -60,7 +60,7 @@ class Recording:
     def __init__(self, source: Source, rate: int | None, *, parent: Recording | None = None) -> None:
         check_duration(source.name, source.expected_duration or 0)
         self.rate = rate or source.rate
-        self.path = source.path
+        self.path, self.frame_rate = source.path, source.frame_rate
         self.expected_duration = source.expected_duration
         self._source = source
         self._parent = parent

@@ -33,6 +33,7 @@ class Source(Protocol):
     path: str | None
     rate: int
     expected_duration: float | None
+    frame_rate: float | None
     # Complete once the sound has been read to its end.
     notices: tuple[Notice, ...]
     parts: tuple[Part, ...]

@@ -49,6 +49,7 @@ aligner_options = group_of(
     ("--refine", Refine, None, "How boundaries are moved after the search."),
     ("--lyrics", bool, None, "The text is sung. LRC input or output implies this."),
     ("--cues", Cues, None, "Trust a subtitle's times as far as the audio agrees, always, or never."),
+    ("--translated", bool, None, "The subtitles are a translation: put them in step by where speech is."),
     ("--skip/--no-skip", bool, None, "Leave out text that is not spoken (the default), or force every word."),
     ("--strict", bool, None, "Fail on characters that the model cannot spell."),
     ("--chars", bool, None, "Also time each character."),
@@ -80,6 +81,14 @@ cue_options = group_of(
     ("--max-lines", int, "N", "Subtitles: rows in a cue."),
     ("--min-duration", float, "SECONDS", "Subtitles: the shortest cue, where the speech allows."),
     ("--max-duration", float, "SECONDS", "Subtitles: the longest cue."),
+    ("--min-gap", int, "FRAMES", "Subtitles: the least gap between two cues."),
+    (
+        "--reading-speed",
+        float,
+        "X",
+        "Subtitles: the most characters a second. 20, or 9 for Chinese and Japanese.",
+    ),
+    ("--frame-rate", float, "FPS", "Subtitles: put times on these frames. The video's own if not given."),
     ("--word-times/--no-word-times", bool, None, "Write each word's time in WebVTT, LRC, ASS and TTML."),
     ("--speaker-names", bool, None, "Subtitles: show the speaker's name at each change of speaker."),
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import inf
@@ -11,13 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from syncline.errors import InputError
-from syncline.files import MEDIA_EXTENSIONS
+from syncline.files import MEDIA_EXTENSIONS, SUBTITLE_EXTENSIONS
 from syncline.formats import TRANSCRIPT_EXTENSIONS
 from syncline.result import Span
 
 # Tried one by one and not looked up in a listing, which for one folder can be 100,000 names.
 _SPELLINGS = tuple(
     dict.fromkeys(form for each in TRANSCRIPT_EXTENSIONS for form in (each, each.lower(), each.upper()))
+)
+# As players have it: a language, and perhaps what kind of subtitles they are.
+_TAGGED = re.compile(
+    rf"(.+?)(\.(?:[a-zA-Z]{{2,3}}(?:[-_]\w{{2,8}})?|[A-Z][a-z]{{3,11}})(?i:\.(?:forced|sdh|hi|cc|default))*)"
+    rf"(?i:{'|'.join(map(re.escape, SUBTITLE_EXTENSIONS))})"
 )
 _ROW_CURE = 'Each row needs "audio_filepath", and "text" or "text_filepath".'
 
@@ -56,6 +62,7 @@ def _walk(
     if real in ancestors:
         return
     try:
+        tagged = _tagged_subtitles(folder)
         with os.scandir(folder) as entries:
             for entry in entries:
                 stem, dot, extension = entry.name.rpartition(".")
@@ -75,23 +82,42 @@ def _walk(
                 if is_folder:
                     yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real), is_output)
                 elif dot + extension.lower() in MEDIA_EXTENSIONS:
-                    yield _with_transcript(prefix + stem, entry.path, is_output)
+                    own = _with_transcript(prefix + stem, entry.path, "", is_output)
+                    if not (own.problem and stem in tagged):
+                        yield own
+                    for tag in sorted(tagged.get(stem, ())):
+                        yield _with_transcript(prefix + stem + tag, entry.path, tag, is_output)
     except OSError as error:
         message = f"Cannot list {folder}: {error.strerror}. Check its permissions."
         yield Item(prefix or "./", problem=("unreadable_file", message))
 
 
-def _with_transcript(name: str, audio: str, is_output: Callable[[str], bool]) -> Item:
-    stem = audio.rpartition(".")[0]
+def _tagged_subtitles(folder: str) -> dict[str, set[str]]:
+    """The tags of such files as film.fr.srt, by the name before them, unless there is a film.fr.mkv."""
+    tagged: dict[str, set[str]] = {}
+    with os.scandir(folder) as entries:
+        for found in filter(None, (_TAGGED.fullmatch(entry.name) for entry in entries)):
+            stem = f"{folder}/{found[1]}{found[2]}"
+            if not any(os.path.exists(stem + extension) for extension in MEDIA_EXTENSIONS):  # noqa: PTH110
+                tagged.setdefault(found[1], set()).add(found[2])
+    return tagged
+
+
+def _with_transcript(name: str, audio: str, tag: str, is_output: Callable[[str], bool]) -> Item:
+    stem = audio.rpartition(".")[0] + tag
     found = None
-    for path in filter(os.path.isfile, (stem + extension for extension in _SPELLINGS)):
+    for path in filter(
+        os.path.isfile, (stem + each for each in _SPELLINGS if not tag or each.lower() in SUBTITLE_EXTENSIONS)
+    ):
         found = path
         if not is_output(path):
             break
     if found is None:
         message = f"{audio} has no transcript. Put its text beside it as {Path(stem).name}.txt."
         return Item(name, audio, problem=("no_transcript", message))
-    return Item(name, audio, found, speaker=name.split("/")[-2] if "/" in name else None)
+    # A film's folder is no speaker's.
+    is_subtitled = found.lower().endswith(SUBTITLE_EXTENSIONS)
+    return Item(name, audio, found, speaker=name.split("/")[-2] if "/" in name and not is_subtitled else None)
 
 
 def _read_manifest(path: Path) -> Iterator[Item]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -94,11 +94,8 @@ def first_fingerprint(item: Item, settings: Settings) -> str:
     model = (
         [each.name for each in store.list_models() if each.present] if settings.is_auto else settings.model
     )
-    if (
-        settings.options.phones != "auto"
-        or settings.options.channel is not None
-        or settings.cues.speaker_names
-    ):
+    added = settings.options.phones, settings.options.channel, settings.options.translated
+    if added != ("auto", None, False) or astuple(settings.cues)[6:] != astuple(type(settings.cues)())[6:]:
         return "options that it lacked"
     described = f"('0.1.0', {model!r}, {options}, {cues})"
     audio = status_of(item.audio)

@@ -21,6 +21,12 @@ class CueOptions:
     # None writes them, except into a re-timed subtitle file that had none.
     word_times: bool | None = None
     speaker_names: bool = False
+    # In frames.
+    min_gap: int = 2
+    # Characters a second. None suits the script.
+    reading_speed: float | None = None
+    # None is the video's own.
+    frame_rate: float | None = None
 
     def __post_init__(self) -> None:
         if self.layout not in get_args(Layout):
@@ -30,6 +36,10 @@ class CueOptions:
         counts = (self.max_lines, 1 if self.max_chars is None else self.max_chars)
         if not all(isinstance(count, int) and count >= 1 for count in counts):
             raise InputError("bad_option", "The most characters and lines must be whole numbers, 1 or more.")
+        if not (isinstance(self.min_gap, int) and 0 <= self.min_gap <= 100):
+            raise InputError("bad_option", "The least gap must be a whole number of frames, from 0 to 100.")
+        if not all(each is None or 1 <= each <= 1000 for each in (self.reading_speed, self.frame_rate)):
+            raise InputError("bad_option", "The reading speed and the frame rate must be from 1 to 1000.")
         if not (0 <= self.min_duration <= self.max_duration and 0 < self.max_duration < float("inf")):
             raise InputError(
                 "bad_option",

@@ -60,6 +60,7 @@ class _Word(_Timed):
     refined: bool | None = None
     guessed: bool | None = None
     note: bool | None = None
+    locked: bool | None = None
     phones: list[_Sound] | None = None
     chars: list[_Sound] | None = None
 
@@ -69,10 +70,12 @@ class _Line(_Timed):
     speaker: str | None = None
     channel: Annotated[int, Meta(ge=0)] | None = None
     chapter: str | None = None
+    repeat: bool | None = None
 
 
 class _Gap(_Span):
     repeat: bool | None = None
+    checked: bool | None = None
 
 
 class _Part(Struct):
@@ -87,6 +90,7 @@ class _Audio(Struct):
     track: int | None = None
     digest: str | None = None
     parts: list[_Part] | None = None
+    frame_rate: Annotated[float, Meta(ge=1, le=1000)] | None = None
 
 
 class _Result(Struct):
@@ -96,6 +100,7 @@ class _Result(Struct):
     models: list[str] | None = None
     gaps: list[_Gap] | None = None
     lyrics: bool | None = None
+    translated: bool | None = None
     source: Source | None = None
     notices: list[Notice] | None = None
 
@@ -130,6 +135,7 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
                 line.speaker,
                 line.channel,
                 line.chapter,
+                bool(line.repeat),
             )
         )
         count += len(words)
@@ -150,6 +156,9 @@ def from_dict(data: Any, name: object = "The result") -> Alignment:
             for part in stored.audio.parts or ()
         ),
         tuple(Span(gap.start, gap.end) for gap in stored.gaps or () if gap.repeat),
+        bool(stored.translated),
+        stored.audio.frame_rate,
+        tuple(Span(gap.start, gap.end) for gap in stored.gaps or () if gap.checked),
     )
 
 
@@ -182,6 +191,7 @@ def _words(line: _Line, count: int, duration: float, name: object, number: int) 
             word.text, word.start, word.end, word.confidence, word.status, offsets, index, word.spoken,
             word.score, Span(word.raw.start, word.raw.end) if word.raw else None, bool(word.refined),
             bool(word.guessed), bool(word.note), _sounds(word.phones), _sounds(word.chars),
+            bool(word.locked),
         )  # fmt: skip
         words.append(loaded)
     return tuple(words)

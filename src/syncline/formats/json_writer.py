@@ -44,7 +44,7 @@ def write(alignment: Alignment, target: Target) -> Output:
 
 def _document(alignment: Alignment, lines: list[Any], folder: Path) -> dict[str, Any]:
     path = alignment.audio_path and path_from(folder, alignment.audio_path)
-    repeats = set(alignment.repeats)
+    flags = {"repeat": set(alignment.repeats), "checked": set(alignment.checked)}
     data: dict[str, Any] = {
         "version": VERSION,
         "audio": {"path": path, "duration": alignment.duration},
@@ -52,7 +52,7 @@ def _document(alignment: Alignment, lines: list[Any], folder: Path) -> dict[str,
         "models": list(alignment.models),
         "lines": lines,
         "gaps": [
-            {"start": gap.start, "end": gap.end} | ({"repeat": True} if gap in repeats else {})
+            {"start": gap.start, "end": gap.end} | {key: True for key, own in flags.items() if gap in own}
             for gap in alignment.gaps
         ],
         "notices": [
@@ -73,6 +73,10 @@ def _document(alignment: Alignment, lines: list[Any], folder: Path) -> dict[str,
             }
             for part in alignment.parts
         ]
+    if alignment.frame_rate:
+        data["audio"]["frame_rate"] = alignment.frame_rate
+    if alignment.translated:
+        data["translated"] = True
     if alignment.lyrics:
         data["lyrics"] = True
     if alignment.source:
@@ -93,7 +97,12 @@ def _timed(item: Line | Word) -> dict[str, Any]:
 
 
 def _line(line: Line, words: list[Any]) -> dict[str, Any]:
-    optional = {"speaker": line.speaker, "channel": line.channel, "chapter": line.chapter}
+    optional = {
+        "speaker": line.speaker,
+        "channel": line.channel,
+        "chapter": line.chapter,
+        "repeat": line.repeat or None,
+    }
     return {
         **_timed(line),
         **{key: value for key, value in optional.items() if value is not None},
@@ -117,6 +126,8 @@ def _word(word: Word) -> dict[str, Any]:
         data["guessed"] = True
     if word.note:
         data["note"] = True
+    if word.locked:
+        data["locked"] = True
     for key, sounds in (("phones", word.phones), ("chars", word.chars)):
         if sounds:
             data[key] = [{"text": sound.text, "start": sound.start, "end": sound.end} for sound in sounds]

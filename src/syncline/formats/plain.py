@@ -8,7 +8,7 @@ from syncline.errors import InputError
 from syncline.transcript import Transcript
 
 _TIMED_LABEL = re.compile(r"\s*\d+(?:\.\d+)?\s+\d+(?:\.\d+)?\s+(\S.*)")
-_DOCUMENT = re.compile(r"\s*(?:\{\\rtf|<\?xml|<tt[\s>])", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\s*(?:\{\\rtf|<\?xml)", re.IGNORECASE)
 
 
 def read(content: str, name: object) -> Transcript:

@@ -58,6 +58,8 @@ def departures(alignment: Alignment) -> list[Departure]:
 
 def _of_words(alignment: Alignment, words: Sequence[Word]) -> Iterator[Departure]:
     def fault(at: int) -> str | None:
+        if words[at].locked and words[at].start is not None:
+            return None
         return "skipped" if words[at].start is None else "doubtful" if words[at].confidence < LISTED else None
 
     chapters = list(
@@ -132,7 +134,7 @@ def _rows(alignment: Alignment) -> Iterator[_Row]:
             each,
             file,
             Span(each.start - offset, each.end - offset),
-            chapters[min(first, len(words) - 1)],
+            chapters[first] if first < len(words) else title,
             *texts,
         )
 

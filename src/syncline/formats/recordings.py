@@ -9,13 +9,10 @@ from typing import TYPE_CHECKING
 
 from syncline.errors import InputError
 from syncline.files import sampled_digest
-from syncline.result import Alignment
+from syncline.result import SAME_LENGTH, Alignment
 
 if TYPE_CHECKING:
     from syncline.audio import Recording
-
-# Another copy of a recording may differ by its codec's padding, in seconds.
-_DURATION_TOLERANCE = 0.15
 
 
 def with_recording_found(alignment: Alignment, stored_in: Path) -> Alignment:
@@ -49,7 +46,7 @@ def with_recording(alignment: Alignment, audio: str | os.PathLike[str]) -> Align
 
 
 def check_same_length(alignment: Alignment, recording: Recording) -> None:
-    if abs(recording.duration - alignment.duration) > _DURATION_TOLERANCE:
+    if abs(recording.duration - alignment.duration) > SAME_LENGTH:
         raise InputError(
             "audio_mismatch",
             f"{recording.path or 'The audio'} lasts {recording.duration:.2f} s, but what was aligned lasted "

@@ -98,7 +98,11 @@ FORMATS = (
         "epub", (".epub",), None, _lazy("documents.read_along", "write"), open=_lazy("documents.epub", "read")
     ),
     Format("pdf", (".pdf",), None, None, open=_lazy("documents.pdf", "read")),
-    Format("ttml", (".ttml",), None, _CUES),
+    Format(
+        "ttml", (".ttml", ".dfxp"), _lazy("subtitles.ttml", "read"), _CUES,
+        r"(?:<\?[^<>]*+>\s*+|<!--[^<>]*+>\s*+)*+<(?:\w+:)?tt[\s>]",
+    ),
+    Format("cues", (".cues.csv",), None, _CUES),
     Format("ctm", (".ctm",), None, _lazy("ctm", "write")),
     Format("csv", (".csv",), None, _lazy("csv_format", "write")),
     Format("proof", (".proof.csv",), None, _lazy("proof", "write_table")),

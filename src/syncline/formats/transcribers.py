@@ -30,9 +30,8 @@ def from_data(data: Any, name: str) -> Transcript:
         case {"version": _, "lines": [*lines]}:
             from syncline.formats.json_reader import from_dict
 
-            # Only the lines count, so their text may have been corrected without touching the words.
-            bare: list[Any] = [line | {"words": []} if isinstance(line, dict) else line for line in lines]
-            transcript = _from_result(from_dict({**data, "lines": bare}, name))
+            stored = from_dict({**data, "lines": list(map(_as_its_words, lines))}, name)
+            transcript = _from_result(stored, [line["text"] for line in lines])
         # Whisper, faster-whisper and whisperX; the transformers pipeline; a bare list.
         case {"segments": [_, *_] as segments} | {"chunks": [_, *_] as segments} | [*segments]:
             transcript = Transcript(_lines(segments, name))
@@ -121,15 +120,31 @@ def _with_whole_letters(
     return whole, (Notice("broken_letters", message, line=broken[0]),) if broken else ()
 
 
-def _from_result(result: Alignment) -> Transcript:
+def _as_its_words(line: Any) -> Any:
+    """A line's text may have been corrected without touching its words, which count only if one is locked."""
+    match line:
+        case {"text": str(), "words": [*words]} if any(
+            isinstance(w, dict) and w.get("locked") for w in words
+        ):
+            return line | {
+                "text": " ".join(str(word.get("text")) for word in words if isinstance(word, dict))
+            }
+        case dict():
+            return line | {"words": []}
+    return line
+
+
+def _from_result(result: Alignment, texts: Sequence[str]) -> Transcript:
     lines = tuple(
         TranscriptLine(
-            line.text,
+            text,
             None if line.start is None or line.end is None else Span(line.start, line.end),
             speaker=line.speaker,
             chapter=line.chapter,
+            repeat=line.repeat,
+            earlier=line.words,
         )
-        for line in result.lines
+        for line, text in zip(result.lines, texts, strict=True)
     )
     heard = [
         (old.speaker, new.cue)
@@ -137,4 +152,5 @@ def _from_result(result: Alignment) -> Transcript:
         if new.cue and old.status == "aligned"
     ]
     overlap = any(a != b and later.start < cue.end for (a, cue), (b, later) in pairwise(heard))
-    return Transcript(lines, result.source, lyrics=result.lyrics, tiers=overlap)
+    duration = result.duration if any(line.words for line in result.lines) else None
+    return Transcript(lines, result.source, lyrics=result.lyrics, tiers=overlap, duration=duration)

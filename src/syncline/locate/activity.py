@@ -8,6 +8,7 @@ scene that the audio lacks. Totals are in nats, against cues that lie anywhere.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
@@ -37,6 +38,8 @@ _WEIGHTS = 4.0, 3.0, 3.0, 2.0
 _OTHER_RATE, _CUT, _ABSENT, _SHIFT = 4.0, 8.0, 0.5, 4.0
 # Seconds by which a cue may miss its speech: in careful subtitles, and in those timed to the second.
 _ERRORS = 0.0, 0.5
+# Other films' subtitles reach about half of this total.
+_SURE = 13.0
 # The share of cues that are signs, songs or faint speech, and say nothing of their place.
 _STRAY = 0.05
 
@@ -46,23 +49,33 @@ class Fit(NamedTuple):
     # False for the cues of a scene that the audio lacks.
     is_present: list[bool]
     total: float
+    # Of the frame rates, and the seconds added to each run of cues after that.
+    rate: float
+    shifts: list[float]
+
+    @property
+    def is_sure(self) -> bool:
+        return self.total > _SURE
 
 
-def activity_of(spans: Sequence[Span], duration: float) -> Activity:
+def activity_of(spans: Sequence[Span]) -> Activity:
     """As if these cues, which are in step, were the speech."""
-    activity = np.zeros(round(duration * RATE) + 1, np.float32)
+    activity = np.zeros(round(min(max(span.end for span in spans) + _CUTS / 10, _LONGEST) * RATE), np.float32)
     for span in spans:
         activity[round((span.start + _LEAD) * RATE) : round((span.end - _LEAD) * RATE)] = 1
     return activity
 
 
-def fit_cues(cues: Sequence[Span], activity: Activity) -> Fit:
-    """`cues` are in order. `activity` is the probability of speech at each step."""
+def fit_cues(cues: Sequence[Span], is_spoken: Sequence[bool], activity: Activity) -> Fit:
+    """`cues` are in order, and those that are not spoken follow their neighbours.
+
+    `activity` is the probability of speech at each step.
+    """
     rates, scorers = (
         [1.0, *_RATIOS, *(1 / ratio for ratio in _RATIOS)],
         [_Scorer(activity, each) for each in _ERRORS],
     )
-    trials = [_Trial(rate, cues, scorer) for rate in rates for scorer in scorers]
+    trials = [_Trial(rate, cues, is_spoken, scorer) for rate in rates for scorer in scorers]
     # With many cues, one offset for all already tells the frame rates apart.
     likeliest = sorted(trials, key=lambda trial: -trial.promise)[: 2 + 2000 // len(cues)]
     return max((trial.fit() for trial in likeliest), key=lambda fit: fit.total)
@@ -75,6 +88,7 @@ class _Scorer:
             np.ones(1 + 2 * round(error * RATE), np.float32),
             dict[tuple[int, bool, bool], Activity](),
         )
+        self.neutral = np.zeros_like(activity)
         self._margin = 12 * RATE
         self._sums = np.cumsum(np.pad(activity, (self._margin + 1, self._margin)), dtype=np.float64)
 
@@ -118,11 +132,18 @@ def _window(values: Activity, first: int, count: int, outside: float) -> Activit
 class _Trial:
     """The cues at one frame rate."""
 
-    def __init__(self, rate: float, written: Sequence[Span], scorer: _Scorer) -> None:
+    def __init__(
+        self, rate: float, written: Sequence[Span], is_spoken: Sequence[bool], scorer: _Scorer
+    ) -> None:
         self._rate, self._length = rate, scorer.steps
         self._starts, self._ends = starts, ends = np.array([(cue.start, cue.end) for cue in written]).T * rate
         pauses = np.concatenate(([inf], starts[1:] - ends[:-1], [inf]))
         self._scores = list(map(scorer.of, ends - starts - _LEAD, pauses[:-1] > _TOUCH, pauses[1:] > _TOUCH))
+        # A second language or layer at the same time is no second piece of evidence.
+        for at in np.flatnonzero(
+            (np.diff(starts, prepend=-inf) < _TOUCH) | np.logical_not(is_spoken)
+        ).tolist():
+            self._scores[at] = scorer.neutral
         self._steps = steps = np.round((starts + _LEAD) * RATE).astype(int)
         # The one offset that suits most cues is the middle of those that are tried.
         totals = np.zeros(scorer.steps + min(steps[-1] - steps[0], _LONGEST * RATE), np.float32)
@@ -146,7 +167,13 @@ class _Trial:
         shifts = np.where(is_right, 0, offsets / RATE)[path]
         starts, ends = (self._starts + shifts).round(3), (self._ends + shifts).round(3)
         is_inside = is_present & (ends > 0) & (starts < self._length / RATE)
-        return Fit(list(map(Span, starts.tolist(), ends.tolist())), is_inside.tolist(), total)
+        return Fit(
+            list(map(Span, starts.tolist(), ends.tolist())),
+            is_inside.tolist(),
+            total,
+            self._rate,
+            [shift for shift, _ in groupby(shifts[is_inside].tolist())],
+        )
 
 
 def _best_path(

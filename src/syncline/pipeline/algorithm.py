@@ -65,6 +65,30 @@ class Pipeline:
             found = replace(found, timings=with_sounds(transcript, tokens, found, cues, recording))
         return found, cues
 
+    def is_heard_at(self, voice: Voice, cues: Cues) -> bool:
+        """Whether a sample of the lines is heard at these cues."""
+        stages, first = self.stages, self.attempts.first
+        lines = [(cue, words) for line, words in voice.words_of.items() if (cue := cues[line])]
+        lines = lines[:: len(lines) // stages.profile.sampled_lines + 1]
+        sample = voice.of_words([word for _, words in lines for word in words])
+        passages = [
+            Passage(own.start, own.stop, max(0.0, cue.start - TOLERANCE), max(0.0, cue.end + TOLERANCE))
+            for (cue, _), own in zip(lines, sample.words_of.values(), strict=True)
+        ]
+
+        def by(attempt: Attempt | None) -> bool:
+            parts = [stages.run(sample.spelt(attempt), [each])[0] for each in passages] if attempt else []
+            return bool(parts) and judge.belongs(sample, Found.joined(parts), stages.profile)
+
+        return by(first) or by(self._second())
+
+    def forced(self, voice: Voice, words: range, room: Span) -> Timings:
+        """These words in this room, by the first model or else as estimates."""
+        first, part, own = self.attempts.first, voice.of_words(words), range(len(words))
+        notes = [token.note for token in part.tokens]
+        timings = self._alone(part, part.spelt(first).forced(notes), own, room) if first else []
+        return timings if any(timings) else self._estimate(part, own, room)
+
     def _time_in_any_order(self, voice: Voice, is_trusted: bool) -> Found:
         """Long sections are put in the audio's order beforehand, and short ones looked for afterwards."""
         stages, first = self.stages, self.attempts.first
@@ -88,6 +112,9 @@ class Pipeline:
         if first and free and free.pathless and not is_hinted:
             raise judge.no_path(voice.spelt(first), free.passage.end)
         cues = self._placed_cues(voice, free) if free and any(voice.cues) else voice.cues
+        is_unheard = free and not any(free.timings) and free.passage.seconds > profile.sampled_from
+        if is_unheard and not is_trusted and any(cues) and not self.is_heard_at(voice, cues):
+            raise judge.mismatch(self.language, True)
 
         # 2. Search again within the cues and bounds. A line that is clearly heard elsewhere goes there.
         bounds = voice.bounds(cues, profile) if any(voice.rules) or any(cues) else None
@@ -98,8 +125,8 @@ class Pipeline:
         # 3. Judge whether the text belongs to the audio.
         belongs = (
             is_trusted
-            or (free is not None and self._belongs(voice, free, None))
-            or (is_hinted and self._belongs(voice, within, bounds))
+            or (free is not None and judge.belongs(voice, free, profile))
+            or (is_hinted and judge.belongs(voice, within, profile))
         )
 
         # 4. Lines with times of their own are never left out. One line with no path leaves its whole passage
@@ -108,7 +135,7 @@ class Pipeline:
             found = self._with_lost_lines(voice, found, cues)
             belongs = belongs or judge.belongs(voice, found.without_estimates(), profile)
         if not belongs:
-            raise judge.mismatch(self.language, any(cues) and profile.may_be_translated)
+            raise judge.mismatch(self.language, any(cues))
 
         # 5. Words that were left out or placed badly may be faint, or lie under another speaker's.
         return self._with_hidden_words(voice, found, bounds), cues
@@ -180,7 +207,7 @@ class Pipeline:
         better = mean_confidence(within.timings) + profile.out_of_step
         if better < profile.at_best and mean_confidence(self._search(voice, None, False).timings) > better:
             return False
-        return self._belongs(voice, within, bounds)
+        return judge.belongs(voice, within, profile)
 
     def _placed_cues(self, voice: Voice, free: Found) -> Cues:
         profile, cues = self.stages.profile, voice.cues
@@ -193,13 +220,6 @@ class Pipeline:
             if judge.belongs(voice, unmoved, profile) and not judge.strays(voice, unmoved, free, profile):
                 return cues
         return moved
-
-    def _belongs(self, voice: Voice, found: Found, bounds: Sequence[Bounds] | None) -> bool:
-        profile = self.stages.profile
-        if judge.needs_control(found, profile):
-            control = self._search(Voice(voice.lines, voice.tokens[::-1]), bounds)
-            return judge.beats_control(found, control, profile)
-        return judge.belongs(voice, found, profile)
 
     def _with_lost_lines(self, voice: Voice, found: Found, cues: Cues) -> Found:
         """A line that was not heard where it is expected is forced there alone, or else estimated."""

@@ -3,35 +3,95 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from math import exp
+from typing import NamedTuple
 
+from syncline.files import sampled_digest
+from syncline.notices import leftovers
+from syncline.options import Options
+from syncline.pipeline.algorithm import Pipeline
 from syncline.pipeline.timings import Found, Timing
 from syncline.refine.character_times import time_characters
-from syncline.result import Line, Sound, Span, Word
+from syncline.result import Alignment, Line, Sound, Span, Word
 from syncline.text.tokens import Token, words_by_line
-from syncline.transcript import TranscriptLine
+from syncline.transcript import Transcript, TranscriptLine
 
 # In seconds. Anything shorter is a breath, a click or a word's drawn-out end.
 _SHORTEST_GAP = 0.28
 
 
-def assemble_lines(
-    lines: Sequence[TranscriptLine],
-    tokens: Sequence[Token],
-    found: Found,
-    duration: float,
-    cues: Sequence[Span | None],
-    chars: bool,
-) -> tuple[Line, ...]:
-    pairs = list(zip(tokens, found.timings, strict=True))
-    by_line = {line: pairs[words.start : words.stop] for line, words in words_by_line(tokens).items()}
-    made = (_line(line, by_line.get(at, []), duration, cues[at], chars) for at, line in enumerate(lines))
-    return tuple(
-        replace(new, chapter=old.chapter) if old.chapter else new
-        for old, new in zip(lines, made, strict=True)
+class Timed(NamedTuple):
+    transcript: Transcript
+    tokens: Sequence[Token]
+    found: Found
+    # For each line: where its cue belongs, and the channel that it was aligned on.
+    cues: Sequence[Span | None]
+    duration: float
+    channels: Sequence[int | None] = ()
+    # The words of an earlier result that stay, by token.
+    kept: Mapping[int, Word] | None = None
+    translated: bool = False
+
+
+def assemble(pipeline: Pipeline, timed: Timed) -> Alignment:
+    transcript, recording, options = timed.transcript, pipeline.stages.recording, pipeline.stages.options
+    path, used = recording.path if recording else None, pipeline.stages.used
+    lines, gaps = _lines(timed, options), _uncovered(timed.found, timed.duration)
+    lines = _with_kept(lines, timed.kept) if timed.kept else lines
+    alignment = Alignment(
+        lines=tuple(line for line in lines if line.start is not None or not line.repeat),
+        duration=timed.duration,
+        audio_path=path,
+        language=pipeline.language,
+        models=tuple(filter(None, used)),
+        gaps=gaps,
+        repeats=tuple(
+            gap for gap in gaps if any(each.start <= gap.start < each.end for each in timed.found.repeats)
+        ),
+        parts=recording.parts if recording else (),
+        lyrics=transcript.lyrics,
+        audio_track=options.track,
+        source=transcript.source,
+        audio_digest=sampled_digest(path) if path else None,
+        translated=timed.translated,
+        frame_rate=recording.frame_rate if recording else None,
     )
+    notices = (
+        *(recording.notices if recording else ()),
+        *chain(*used.values()),
+        *pipeline.notices,
+        *leftovers(alignment),
+    )
+    return replace(alignment, notices=tuple(dict.fromkeys(notices)))
+
+
+def _lines(timed: Timed, options: Options) -> list[Line]:
+    pairs, lines = list(zip(timed.tokens, timed.found.timings, strict=True)), []
+    by_line = {line: pairs[words.start : words.stop] for line, words in words_by_line(timed.tokens).items()}
+    for at, old in enumerate(timed.transcript.lines):
+        new = _line(old, by_line.get(at, []), timed.duration, timed.cues[at], options.chars)
+        channel = timed.channels[at] if timed.channels and options.channel is None else options.channel
+        is_plain = channel is None and not (old.chapter or old.repeat)
+        lines.append(
+            new if is_plain else replace(new, channel=channel, chapter=old.chapter, repeat=old.repeat)
+        )
+    return lines
+
+
+def _with_kept(lines: Sequence[Line], locks: Mapping[int, Word]) -> list[Line]:
+    """Each as it was. It gains the sounds that it lacked."""
+    positions = count()
+
+    def kept(new: Word) -> Word:
+        if (old := locks.get(next(positions))) is None:
+            return new
+        phones, chars = old.phones or new.phones, old.chars or new.chars
+        return replace(old, text=new.text, offsets=new.offsets, index=new.index, phones=phones, chars=chars)
+
+    return [replace(line, words=tuple(map(kept, line.words))) for line in lines]
 
 
 def _line(
@@ -90,7 +150,7 @@ def _word(token: Token, timing: Timing | None, duration: float, chars: bool) -> 
     )  # fmt: skip
 
 
-def uncovered(found: Found, duration: float) -> tuple[Span, ...]:
+def _uncovered(found: Found, duration: float) -> tuple[Span, ...]:
     """The gaps, less whatever a word took afterwards: by refinement, as an estimate or on another tier."""
     words = sorted((timing.start, timing.end) for timing in found.timings if timing) if found.gaps else []
     gaps = []

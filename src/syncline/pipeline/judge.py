@@ -15,9 +15,9 @@ from syncline.locate.cues import TOLERANCE, Sighting
 from syncline.locate.passages import Passage
 from syncline.pipeline.merging import joined
 from syncline.pipeline.profiles import Profile
-from syncline.pipeline.timings import Found, Timing, mean_confidence
+from syncline.pipeline.timings import Found, Timing, Timings, mean_confidence
 from syncline.pipeline.voices import Spelt, Voice
-from syncline.result import DOUBTFUL, Span
+from syncline.result import Span
 from syncline.search.graph import frames_needed
 
 
@@ -68,6 +68,8 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
     known = [timing for timing in timings if not (timing and timing.estimated)]
     if not known:
         return True
+    if not profile.is_talk:
+        return _is_sung(known, found.gaps, profile)
     if found.masked and len(known) <= profile.few_words:
         # Somewhere in a din, a word or two will always half fit.
         return all(timing and timing.trusted for timing in known)
@@ -89,6 +91,16 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
         return True
     trusted, run = [bool(timing and timing.trusted) for timing in known], profile.matching_run
     return any(sum(trusted[first : first + run]) >= 0.85 * run for first in range(0, len(trusted), 5))
+
+
+def _is_sung(timings: Timings, gaps: Sequence[Span], profile: Profile) -> bool:
+    """Any words half fit a song: the better, the fewer they are and the more of both is passed over."""
+    if not (heard := list(filter(None, timings))):
+        return False
+    units, seconds = sum(each.units for each in heard), sum(each.end - each.start for each in heard)
+    agreement = len(heard) / len(timings) * seconds / (seconds + sum(gap.end - gap.start for gap in gaps))
+    needed = profile.any_lyrics + profile.if_chosen * (1 - agreement) + profile.if_short / units**0.5
+    return sum(each.units * each.support for each in heard) / units > needed
 
 
 def without_chance_fits(found: Found, profile: Profile) -> Found:
@@ -125,21 +137,6 @@ def _seconds(timings: Sequence[Timing | None], gaps: Sequence[Span]) -> tuple[fl
     """Of confident words, and of all the speech."""
     heard = sum(timing.end - timing.start for timing in timings if timing and timing.trusted)
     return heard, sum(each.end - each.start for each in [*gaps, *timings] if each)
-
-
-def needs_control(found: Found, profile: Profile) -> bool:
-    supports = _supports(found) if profile.needs_control else []
-    return len(supports) >= profile.control_words and fmean(supports) < profile.needs_control
-
-
-def beats_control(found: Found, control: Found, profile: Profile) -> bool:
-    """`control` is what was found for the same words in reverse order."""
-    backwards = fmean(_supports(control) or [DOUBTFUL])
-    return fmean(_supports(found)) >= backwards + profile.control_margin
-
-
-def _supports(found: Found) -> list[float]:
-    return [timing.support for timing in found.timings if timing and not timing.estimated]
 
 
 def sightings(voice: Voice, found: Found, profile: Profile) -> list[Sighting]:
@@ -193,11 +190,8 @@ def too_short(words: int, duration: float) -> AlignmentError:
     return AlignmentError("too_few_frames", message, words=words, duration=duration)
 
 
-def mismatch(language: str, has_subtitles: bool) -> AlignmentError:
-    cure = (
-        "Subtitles must be in the language that is spoken."
-        if has_subtitles
-        else "Check that they belong together."
-    )
-    message = f"The text (language: {language}) is not what is said in the audio. {cure}"
+def mismatch(language: str, has_cues: bool) -> AlignmentError:
+    cure = ", and its cues do not clearly follow the speech" * has_cues
+    cause = f"The text (language: {language}) is not what is said in the audio{cure}"
+    message = f"{cause}. Check that they belong together."
     return AlignmentError("transcript_mismatch", message, language=language)

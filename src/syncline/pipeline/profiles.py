@@ -40,11 +40,8 @@ class Profile:
     starts_with_second: bool
     # A cued line below this confidence was not heard.
     unheard: float
-    # Below this confidence, a text must fit better than its own words do backwards.
-    needs_control: float
     # A text with no anchor in this much audio is sampled before it is searched.
     sampled_from: float
-    may_be_translated: bool
     # Whether words that were left out get a second look, and sounds such as "[laughs]" are timed.
     is_talk: bool
 
@@ -69,6 +66,10 @@ class Profile:
     by_chance: float = 0.28
     if_none_timed: float = 3.0
     if_all_timed: float = -1.6
+    # The confidence that any lyrics reach in a song; on top, with a free choice of lines; and with one sound.
+    any_lyrics: float = 0.55
+    if_chosen: float = 0.15
+    if_short: float = 0.6
     # Timed words with this many left out beside them stand alone.
     island_apart: int = 12
     # A run of this many words, most of them confident, shows a match however much else there is.
@@ -77,11 +78,11 @@ class Profile:
     matching_share: float = 0.25
     # In noise, a text this short must be confident throughout.
     few_words: int = 3
-    control_words: int = 50
-    control_margin: float = 0.065
     # The words from which a text is sampled, and the speech that the samples must hold to speak against it.
     sampled_words: int = 200
     sampled_speech: float = 15.0
+    # The cues that are listened to, to tell a translation.
+    sampled_lines: int = 24
     # What a line must lose at either end to count as cut short by its cue.
     cut_short: float = 0.15
     # How far the built-in model may move a CTC model's word; the wider ones are for words that do not fit.
@@ -97,6 +98,10 @@ class Profile:
     looked_words: int = 25
     looked_seconds: float = 60
     made_out: float = 0.1
+    # In nats, at each end of a jump to a line that is sung again: at a mark, a stanza's edge, or elsewhere.
+    jump_marked: float = 10.0
+    jump_between: float = 40.0
+    jump_inside: float = 60.0
     # The decibels by which a word may be fainter than the speech around it.
     faintest: float = 40.0
 
@@ -127,16 +132,17 @@ SPEECH = Profile(
     longest_hold=0,
     starts_with_second=False,
     unheard=0.3,
-    needs_control=0,
     sampled_from=120,
-    may_be_translated=True,
     is_talk=True,
 )
 
 _SUNG_CTC = Costs(filler=3.0, pause_frame=0.3, blank_frame=0.3, aside=1.0, label=1.0)
-# Without gaps, a word's vowels would stretch over singing that the lyrics leave out.
+# The filler must fit a little better than another song's words, and a line is sung or not as a whole.
 _SUNG_SOUNDS = Costs(
-    filler=2.0,
+    filler=1.2,
+    skip=4.0,
+    skip_between=20,
+    skip_inside=inf,
     gap_between=80,
     pause=2.0,
     pause_frame=0.3,
@@ -160,10 +166,7 @@ SONG = Profile(
     longest_hold=12,
     starts_with_second=True,
     unheard=0,
-    # How well any words at all fit depends on the band, so a middling fit says little by itself.
-    needs_control=0.68,
     sampled_from=inf,
-    may_be_translated=False,
     is_talk=False,
 )
 # The path that other CTC aligners give.

@@ -8,11 +8,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
+import numpy as np
+
 from syncline import kernels
 from syncline.acoustic.model import Model
 from syncline.acoustic.scores import Progress, Scores, SpooledScores
 from syncline.audio import Recording
 from syncline.audio.masking import masking
+from syncline.locate.activity import RATE as ACTIVITY_RATE
+from syncline.locate.activity import Activity
 from syncline.locate.anchors import Chains, anchors_of, find_chains
 from syncline.locate.bounds import Bounds, bounded
 from syncline.locate.order import reading_order
@@ -25,6 +29,7 @@ from syncline.refine.learned import learned_edges
 from syncline.result import Notice
 from syncline.search.backdrop import Backdrop
 from syncline.search.graph import Slot, frame_at, frames_needed
+from syncline.search.jumps import Jump
 from syncline.search.traces import Search, within_reach
 from syncline.threads import in_order
 
@@ -102,6 +107,26 @@ class Stages:
             self._known_chains = spelt, whole, chains
             return None
         return reading_order(chains.word_ranges(), whole.last)
+
+    def sung_order(self, spelt: Spelt, jumps: Sequence[Jump]) -> list[int]:
+        """The words as they come in a song, repeats included. None in a recording too long to be one."""
+        model = spelt.attempt.model
+        [whole] = self._scored(model, [Passage(0, len(spelt.spellings), 0.0, inf)])
+        search = Search(
+            model.topology, self.scores[model], model.frame_rate, spelt.attempt.costs, spelt.slots
+        )
+        return [] if self._is_long(whole) else search.order(jumps, frame_at(whole.end, model.frame_rate))
+
+    def activity(self, model: Model) -> Activity:
+        """The probability of speech all through the recording."""
+        [whole] = self._scored(model, [Passage(0, 0, 0.0, inf)])
+        step, topology = round(model.frame_rate / ACTIVITY_RATE), model.topology
+        self.used[model.name], stop, block = model.notices, frame_at(whole.end, model.frame_rate), 1000 * step
+        blocks = (self.scores[model].read(at, min(stop, at + block)) for at in range(0, stop, block))
+        silence = np.exp(
+            np.concatenate([each[:, topology.pause] + each[:, topology.anything] for each in blocks])
+        )
+        return (1 - np.add.reduceat(silence, np.arange(0, stop, step)) / step).astype(np.float32)
 
     def _scored(self, model: Model, passages: Sequence[Passage]) -> list[Passage]:
         """The passages on whole frames, and inside the audio."""

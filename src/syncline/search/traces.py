@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from syncline.search.backdrop import Backdrop, against_backdrop, loud_frames_sounding
 from syncline.search.costs import Costs
 from syncline.search.graph import Graph, Slot, build_graph, frames_needed
+from syncline.search.jumps import Jump, with_jumps, words_met
 from syncline.search.segments import Segments
 from syncline.search.topology import ScoreReader, Topology
-from syncline.search.viterbi import best_path, cells
+from syncline.search.viterbi import MOST_CELLS, best_path, cells
 
-# One exact search may take this many bytes for its choices, and cover this many frames.
-_MOST_CELLS = 200_000_000
+# One exact search may cover this many frames.
 _MOST_FRAMES = 90_000
 # Past that, a window of this many seconds slides along, and keeps the first two thirds of each path.
 _WINDOW = 90
@@ -51,7 +51,7 @@ class Search:
         """The path of these words through the frames [start, stop), in order. None if there is no path."""
         if stop - start <= _MOST_FRAMES and len(words) <= _MOST_FRAMES // 4:
             graph = self._graph([self.slots[word] for word in words], words[-1] + 1)
-            if len(graph.label) * (stop - start) <= _MOST_CELLS or cells(graph, start, stop) <= _MOST_CELLS:
+            if len(graph.label) * (stop - start) <= MOST_CELLS or cells(graph, start, stop) <= MOST_CELLS:
                 yield self._trace(graph, words, start, stop, None)
                 return
         slots = self._leaving_room([self.slots[word] for word in words], stop)
@@ -74,6 +74,17 @@ class Search:
             window = round(_WINDOW * self.frame_rate) if frames else 2 * window
             done, start = done + len(trace.words), start + frames
 
+    def order(self, jumps: Sequence[Jump], stop: int) -> list[int]:
+        """The words as they come in the first frames, if the path may jump. None, if that is too slow."""
+        graph = with_jumps(self._graph(self.slots[:-1], -1), jumps)
+        return words_met(graph, self._read(0, stop)[0]) if len(graph.label) * stop < 8 * MOST_CELLS else []
+
+    def _read(self, start: int, stop: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        scores = self.scores.read(start, stop)
+        if self.costs.other_vowel < inf:
+            self.topology.pool_vowels(scores, self.costs.other_vowel)
+        return scores, self.topology.set_fillers(scores, self.costs.filler, self.costs.silence)
+
     def _graph(self, slots: Sequence[Slot], following: int) -> Graph:
         end = self.slots[following]
         return build_graph(slots, end, self.topology, continues=bool(end.readings))
@@ -90,10 +101,7 @@ class Search:
         self, graph: Graph, words: Sequence[int], start: int, stop: int, keep: int | None
     ) -> Trace | None:
         """With `keep`, only the words that end by that frame are settled."""
-        scores = self.scores.read(start, stop)
-        if self.costs.other_vowel < inf:
-            self.topology.pool_vowels(scores, self.costs.other_vowel)
-        best = self.topology.set_fillers(scores, self.costs.filler, self.costs.silence)
+        scores, best = self._read(start, stop)
         searched = scores
         if self.backdrop is not None:
             searched = against_backdrop(

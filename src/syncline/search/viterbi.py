@@ -12,6 +12,8 @@ from syncline.search.graph import JUNCTION, Graph
 
 # Choices 0 to 2 are the dense arcs; the listed arcs into a state are numbered from here.
 _LISTED = 3
+# One exact search may take this many bytes for its choices.
+MOST_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +38,11 @@ def _windows(graph: Graph, start: int, stop: int) -> tuple[NDArray[np.int64], ND
 
 
 def best_path(
-    graph: Graph, scores: NDArray[np.float32], start: int = 0, *, open_end: bool = False
+    graph: Graph, scores: NDArray[np.float32], start: int = 0, *, open_end: bool = False, origin: int = 0
 ) -> Path | None:
     """The state at each frame of `scores` [frames, columns], whose first row is frame `start`.
 
-    With `open_end` the path may stop anywhere in the graph.
+    It goes on from the state `origin`. With `open_end` it may stop anywhere in the graph.
     """
     low, high = _windows(graph, start, start + len(scores))
     offsets = np.concatenate(([0], np.cumsum(high - low)))
@@ -54,6 +56,8 @@ def best_path(
     edges = np.stack((low, high, low + len(graph.label) + 1, high + len(graph.label) + 1), axis=1)
     arcs = np.stack((graph.source.view(np.uint32), graph.target.view(np.uint32), choice), axis=1)[order]
     totals = np.full((2, len(graph.label) + 2), -np.inf, np.float32)
+    # Each row has two cells of padding, so that the first states need no special case.
+    totals[0, 2 + origin] = 0.0
     columns = np.maximum(graph.label, 0).astype(np.uint32)
     spans = np.searchsorted(keys, edges)
     _forward(
@@ -96,8 +100,6 @@ def _forward(
     choices: NDArray[np.uint8],
     totals: NDArray[np.float32],
 ) -> None:
-    # Each row of `totals` has two cells of padding, so that the first states need no special case.
-    totals[0, 2] = 0.0
     for row in range(len(low)):
         first, stop = low[row], high[row]
         padded, now = totals[1 - row % 2], totals[row % 2, 2:]

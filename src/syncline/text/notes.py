@@ -32,12 +32,15 @@ NAME = rf"""{_PART}(?:,?\ (?:{_PART}|\#?\d{{1,3}}(?!:?\d)|&|and|de|van|von|da)){
 _LABEL = rf"""[-–—>*_\s]{{0,8}} (?:[\[(]?[\d:.,]{{4,12}}[\])]?\s+)? (?:{NAME})
     \s?(?:[(\[][^()\[\]]{{1,60}}[)\]])? [*_]{{0,2}}\s?[:：](?![\d/“「])"""
 _LEADERS = r"\s*(?:[-*+•]\s+)?(?:\d{1,3}[.)]|\d\d?:\d\d:\d\d(?:[.,]\d+)?|\+)\s"
-SECTION = r"""(?i)\W*(?:
-    (?:pre-?|post-?)?(?:chorus|verse|bridge|intro|outro|hook|refrain|interlude|instrumental|solo|couplet|strophe
-        |estribillo|coro|nakarat|припев|куплет)\W*(?:x?\d+x?\W*){0,2}
+SONG_PART = r"""(?:pre[-\ ]?|post[-\ ]?)?(?:chorus|verse|bridge|intro|outro|hook|refrain|interlude
+    |instrumental|solo|couplet|strophe|estribillo|coro|refrão|ritornello|nakarat|припев|куплет)"""
+SECTION = (
+    rf"(?i)\W*(?: {SONG_PART}\W*(?:x?\d+x?\W*){{0,2}}"
+    r"""
     | (?:chapter|part|book|volume|act|scene|section|chapitre|kapitel|capítulo|capitolo|bölüm|глава)
         \s+(?:\d+|[ivxlc]+|one|two|three|four|five|six|seven|eight|nine|ten)\W*(?:[:.—–-]\s.{1,60})?
     | 第.{1,5}[章回節节](?:\s.{1,30})? | \d\d?:\d\d )$"""
+)
 
 
 def mark_notes(lines: Sequence[str], silent: Sequence[int]) -> tuple[list[array[int]], list[Role]]:

@@ -18,22 +18,30 @@ from syncline.audio import open_recording
 from syncline.errors import InputError
 from syncline.files import path_from
 from syncline.formats.json_writer import to_dict
+from syncline.formats.proof import departures
 from syncline.formats.recordings import check_same_length
 from syncline.formats.review.sound import Preview, preview
 from syncline.formats.table import Output, Target
-from syncline.result import DOUBTFUL, Alignment, Notice
+from syncline.result import DOUBTFUL, Alignment, Notice, Part
 
 # Longer audio is linked: browsers are slow to open a page of much more than 100 MB.
 EMBED_SECONDS = 4 * 3600
 # A notebook draws its player unasked and saves it, so it has to be quick and small.
 NOTEBOOK_SECONDS = 300
 NOTEBOOK_WORDS = 2000
-SCRIPTS = ("corrections.js", "player.js", "waveform.js", "timeline.js", "transcript.js", "main.js")
+MOST_DEPARTURES = 1000
+SCRIPTS = (
+    "history", "corrections", "wording", "draft", "finder", "samples", "player", "waveform", "spectrogram",
+    "timeline", "transcript", "main", "controls",
+)  # fmt: skip
 
 
 def write(alignment: Alignment, target: Target) -> Output:
     embed, audio = alignment.duration <= EMBED_SECONDS, Path(alignment.audio_path or "alignment")
-    settings: dict[str, Any] = {"saveAs": f"{(target.path or audio).stem}.corrected.json"}
+    settings: dict[str, Any] = {
+        "saveAs": f"{(target.path or audio).stem}.corrected.json",
+        "departures": _departures(alignment),
+    }
     notices = []
     try:
         sound = _sound(alignment, None, embed)
@@ -42,14 +50,33 @@ def write(alignment: Alignment, target: Target) -> Output:
         notices.append(Notice("page_without_sound", f"The review page has no sound. {problem}"))
         sound = None
     if sound and not embed:
-        link = path_from(target.folder, audio)
-        settings["link"] = Path(link).as_uri() if Path(link).is_absolute() else quote(os.fsencode(link))
+        parts = alignment.parts or [Part("", 0.0, alignment.duration)]
+        settings["links"] = [
+            {"start": part.start, "url": _link(target.folder, audio / part.name)} for part in parts
+        ]
         message = (
             f"The review page links to {audio.name}, as it is over {EMBED_SECONDS // 3600} hours. "
-            "Keep the two files together."
+            "Keep the two together."
         )
         notices.append(Notice("page_links_audio", message))
     return Output.of_text(_page(alignment, sound, settings, target.folder), *notices)
+
+
+def _link(folder: Path, audio: Path) -> str:
+    link = path_from(folder, audio)
+    return Path(link).as_uri() if Path(link).is_absolute() else quote(os.fsencode(link))
+
+
+def _departures(alignment: Alignment) -> list[dict[str, Any]]:
+    words = alignment.words
+    return [
+        {
+            "label": " ".join([each.kind, *(words[at].text for at in each.words[:4])]),
+            "start": each.start,
+            "word": each.words[0] if each.words else None,
+        }
+        for each in departures(alignment)[:MOST_DEPARTURES]
+    ]
 
 
 def notebook_html(alignment: Alignment) -> str:
@@ -105,12 +132,15 @@ def _page(alignment: Alignment, sound: Preview | None, settings: dict[str, Any],
     def read(name: str) -> str:
         return files(__name__).joinpath(name).read_text("utf-8")
 
-    script = '"use strict";\n' + "\n".join(map(read, SCRIPTS))
+    script = '"use strict";\n' + "\n".join(read(f"{name}.js") for name in SCRIPTS)
+    result = to_dict(alignment, folder)
     data = {
+        # Tells this page's draft from another's.
+        "id": hashlib.sha256(ascii((result["audio"], result["lines"])).encode()).hexdigest()[:16],
         **settings,
         "doubtful": DOUBTFUL,
         "peakRate": sound.peak_rate if sound else 1,
-        "result": to_dict(alignment, folder),
+        "result": result,
     }
     return Template(read("page.html")).substitute(
         title=html.escape(Path(alignment.audio_path or "Alignment").name),

@@ -11,7 +11,8 @@ import numpy as np
 
 from syncline.audio import Recording
 
-BIT_RATE = 24_000
+# A recording of up to this many seconds gets twice the bits, which keeps its spectrogram sharp.
+BIT_RATE, FINE_SECONDS = 24_000, 1800
 # "lowdelay" selects Opus's transform coder, which encodes three times as fast as its speech coder.
 OPUS_OPTIONS = {"application": "lowdelay", "compression_level": "0", "frame_duration": "60"}
 MAX_PEAK_RATE = 1000
@@ -44,15 +45,23 @@ def preview(recording: Recording, seconds: float, embed: bool) -> Preview:
     )
     # Levelling keeps a very quiet recording from falling below what the codec and the drawing can show.
     top = float(peaks.max()) or 1.0
-    webm = _encode((block * (0.9 / top) for block in blocks(BLOCK_SAMPLES)), recording.rate) if embed else b""
+    webm = (
+        _encode(
+            (block * (0.9 / top) for block in blocks(BLOCK_SAMPLES)), recording.rate, seconds <= FINE_SECONDS
+        )
+        if embed
+        else b""
+    )
     return Preview(webm, np.rint(np.sqrt(peaks / top) * 255).astype(np.uint8).tobytes(), recording.rate / hop)
 
 
-def _encode(blocks: Iterable[np.ndarray], rate: int) -> bytes:
+def _encode(blocks: Iterable[np.ndarray], rate: int, is_fine: bool) -> bytes:
     buffer = io.BytesIO()
     # "bitexact" leaves out the random identifiers, so that the same result gives the same page.
     with av.open(buffer, "w", "webm", container_options={"fflags": "+bitexact"}) as container:
-        stream = container.add_stream("libopus", rate, OPUS_OPTIONS, layout="mono", bit_rate=BIT_RATE)
+        stream = container.add_stream(
+            "libopus", rate, OPUS_OPTIONS, layout="mono", bit_rate=BIT_RATE * (1 + is_fine)
+        )
         position = 0
         for block in blocks:
             frame = av.AudioFrame.from_ndarray(block[None], "flt", "mono")

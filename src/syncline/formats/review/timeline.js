@@ -20,23 +20,32 @@ function formatTime(time, decimals) {
 const soundKey = (word) => (word.phones ? "phones" : "chars");
 
 class Timeline {
-  constructor({ canvas, overview, corrections, waveform, player, small, onPick }) {
-    Object.assign(this, { canvas, overview, corrections, waveform, player, small, onPick });
-    this.duration = Math.max(corrections.duration, MIN_SPAN);
+  constructor({ canvas, overview, waveform, player, small, onPick }) {
+    Object.assign(this, { canvas, overview, waveform, player, small, onPick });
+    this.spectrogram = player.samples && !small && new Spectrogram(player.samples, () => this.redraw());
+    this.duration = Math.max(player.duration, MIN_SPAN);
     this.start = 0;
     // A notebook may build its player while it is hidden and has no width.
     this.span = Math.min((this.width || 800) / FIRST_PIXELS_PER_SECOND, this.duration);
     this.selected = null;
-    this.waveHeight = small ? 60 : 130;
+    // Where the user has clicked, to put an unspoken word there.
+    this.pointed = undefined;
+    this.style = getComputedStyle(canvas);
+    this.listen();
+  }
+
+  /** Make a row for each lane. The waveform and the spectrogram share what the window can spare. */
+  arrange(corrections = this.corrections) {
+    this.corrections = corrections;
+    this.waveHeight = this.small ? 60 : Math.round(clamp(innerHeight * 0.4 - 110, 60, this.spectrogram ? 220 : 130));
     this.height = RULER_HEIGHT + this.waveHeight;
     this.rows = corrections.lanes.map((lane) => {
       const top = this.height + (lane.speaker ? 18 : 0);
       this.height = top + WORD_HEIGHT + (lane.hasPhones ? SOUND_HEIGHT : 0) + 4;
       return { lane, top, bottom: this.height };
     });
-    canvas.style.height = `${this.height}px`;
-    this.style = getComputedStyle(canvas);
-    this.listen();
+    this.canvas.style.height = `${this.height}px`;
+    this.redraw();
   }
 
   get width() {
@@ -62,6 +71,10 @@ class Timeline {
     this.view(about - ((about - this.start) * span) / this.span, span);
   }
 
+  shows(start, end) {
+    return end >= this.start && start <= this.start + this.span;
+  }
+
   reveal(start, end) {
     if (start >= this.start && end <= this.start + this.span) return;
     this.view(start - Math.max((this.span - (end - start)) / 2, this.span / 10));
@@ -69,8 +82,7 @@ class Timeline {
 
   /** Turn the page when the playhead runs off it, but not when the user has moved away to look elsewhere. */
   follow(time) {
-    const inSight = (moment) => moment >= this.start && moment <= this.start + this.span;
-    const ranOff = inSight(this.lastTime) && !inSight(time);
+    const ranOff = this.shows(this.lastTime - TOUCHING, this.lastTime) && !this.shows(time, time);
     if (ranOff && this.player.playing && !this.drag) this.view(time - this.span / 20);
     this.lastTime = time;
     this.redraw();
@@ -79,6 +91,7 @@ class Timeline {
   listen() {
     const { canvas, overview } = this;
     new ResizeObserver(() => this.redraw()).observe(canvas);
+    addEventListener("resize", () => this.arrange());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
     canvas.addEventListener("pointerdown", (event) => this.press(event));
     canvas.addEventListener("pointermove", (event) => this.move(event));
@@ -90,7 +103,7 @@ class Timeline {
       overview.setPointerCapture(event.pointerId);
       const time = clamp(event.offsetX / overview.clientWidth, 0, 1) * this.duration;
       this.view(time - this.span / 2);
-      this.onPick({ time });
+      this.onPick({ time, far: true });
     };
     overview.addEventListener("pointerdown", jump);
     overview.addEventListener("pointermove", (event) => overview.hasPointerCapture(event.pointerId) && jump(event));
@@ -187,15 +200,12 @@ class Timeline {
   cancel() {
     this.drag = null;
     this.corrections.rollBack();
-    this.redraw();
+    this.corrections.findGaps();
+    this.onPick({ item: this.selected?.word && this.selected, gap: this.selected, quiet: true });
   }
 
-  inSight({ timed }, from, to) {
-    if (this.width / this.span < MIN_PIXELS_PER_SECOND) return [];
-    return timed.slice(
-      firstIndex(timed, (item) => item.word.end >= from),
-      firstIndex(timed, (item) => item.word.start > to),
-    );
+  inSight(lane, from, to) {
+    return this.width / this.span < MIN_PIXELS_PER_SECOND ? [] : this.corrections.wordsIn(from, to, [lane]);
   }
 
   redraw() {
@@ -267,7 +277,7 @@ class Timeline {
     const chosen = this.selected?.word ?? this.selected;
     const isChosen = chosen && chosen.start !== null && visible(chosen);
 
-    for (const gap of gaps) this.band("gap", gap, RULER_HEIGHT, height);
+    for (const gap of gaps) this.band(gap.checked ? "panel" : "gap", gap, RULER_HEIGHT, height);
     if (isChosen && this.selected.word) this.band("aligned", chosen, RULER_HEIGHT, waveHeight);
     const step = TICK_STEPS.find((each) => (each / span) * width >= 80) ?? TICK_STEPS.at(-1);
     for (let n = Math.floor(start / step); n * step <= end; n++) {
@@ -276,7 +286,9 @@ class Timeline {
       this.label(formatTime(n * step, step < 0.1 ? 2 : step < 1 ? 1 : 0), x + 4, RULER_HEIGHT / 2);
     }
     this.ink("wave");
-    this.waveform.draw(context, start, span, width, RULER_HEIGHT + 3, waveHeight - 6);
+    const upper = Math.round(waveHeight * 0.38);
+    const isShared = this.spectrogram && this.spectrogram.draw(context, start, span, width, RULER_HEIGHT + upper, waveHeight - upper);
+    this.waveform.draw(context, start, span, width, RULER_HEIGHT + 3, (isShared ? upper : waveHeight) - 6);
 
     for (const { lane, top } of this.rows) {
       if (lane.speaker) this.label(lane.speaker, 4, top - 7);
@@ -300,6 +312,7 @@ class Timeline {
         this.fill("accent", Math.round(this.x(time)) - 1, RULER_HEIGHT, 2, bottom - RULER_HEIGHT - 4);
       }
     }
+    if (this.pointed !== undefined) this.fill("check", Math.round(this.x(this.pointed)) - 1, 0, 3, height);
     this.fill("playhead", Math.round(this.x(this.player.time)), 0, 1, height);
   }
 

@@ -18,29 +18,39 @@ function element(tag, className, text) {
 }
 
 class TranscriptView {
-  constructor(root, corrections, onPick) {
-    Object.assign(this, { root, corrections });
+  constructor(root, onPick, onEdit) {
+    this.root = root;
     this.targets = new WeakMap();
-    this.marked = { selected: [], playing: [] };
     this.scrolledAt = -Infinity;
-    this.sections = [];
-    this.gapElements = new Map();
-    this.makeSections();
-    const observer = new IntersectionObserver(
+    this.observer = new IntersectionObserver(
       (entries) => entries.forEach((entry) => entry.isIntersecting && this.open(this.targets.get(entry.target))),
       { root, rootMargin: "100% 0px" },
     );
-    for (const section of this.sections) observer.observe(section.element);
-    if (this.sections.length) this.open(this.sections[0]);
-    this.showGaps();
-    root.lang = corrections.result.language ?? "";
-    root.addEventListener("click", ({ target }) => {
-      const picked = target.matches(".word, .gap") && this.targets.get(target);
-      if (picked) onPick(picked);
-    });
+    for (const [name, action] of Object.entries({ click: onPick, dblclick: onEdit })) {
+      root.addEventListener(name, ({ target }) => target.matches(".word, .gap") && action(this.targets.get(target)));
+    }
     for (const name of ["wheel", "touchmove", "pointerdown"]) {
       root.addEventListener(name, () => (this.scrolledAt = performance.now()), { passive: true });
     }
+  }
+
+  /** Build it afresh, keeping its place. */
+  arrange(corrections) {
+    const { root, observer } = this;
+    const [heights, top] = [this.sections?.map((section) => section.element.offsetHeight) ?? [], root.scrollTop];
+    const marked = { selected: [], playing: [], found: [] };
+    Object.assign(this, { corrections, marked, sections: [], gapElements: new Map(), shownGaps: null });
+    observer.disconnect();
+    root.replaceChildren();
+    root.lang = corrections.result.language ?? "";
+    this.makeSections();
+    this.sections.forEach(({ element }, number) => {
+      if (heights[number]) element.style.containIntrinsicBlockSize = `auto ${heights[number]}px`;
+      observer.observe(element);
+    });
+    if (this.sections.length) this.open(this.sections[0]);
+    this.showGaps();
+    root.scrollTop = top;
   }
 
   makeSections() {
@@ -99,7 +109,7 @@ class TranscriptView {
 
   restyle(item) {
     const marks = Object.keys(this.marked).filter((name) => this.marked[name].includes(item.element));
-    if (item.element) item.element.className = ["word", this.corrections.kindOf(item.word), ...marks].join(" ");
+    if (item.element) item.element.className = ["word", this.corrections.kindOf(item.word), ...marks, ...(item.word.locked ? ["locked"] : [])].join(" ");
   }
 
   /** A chip for each gap, beside the word that is heard before it. */
@@ -111,7 +121,7 @@ class TranscriptView {
     this.gapElements.clear();
     const timed = this.corrections.lanes.flatMap((lane) => lane.timed).sort((a, b) => a.word.start - b.word.start);
     for (const gap of [...gaps].reverse()) {
-      const chip = element("bdi", "gap", `${(gap.end - gap.start).toFixed(1)} s not in the text`);
+      const chip = element("bdi", gap.checked ? "gap checked" : "gap", `${(gap.end - gap.start).toFixed(1)} s not in the text`);
       chip.dir = "ltr";
       this.targets.set(chip, { gap });
       this.gapElements.set(gap, chip);

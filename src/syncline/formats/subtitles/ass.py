@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from syncline.formats.clock import centiseconds, is_clock, parse_clock
 from syncline.formats.decoding import Malformed, excerpt
 from syncline.formats.subtitles.cue import Cue, FileCue, in_time_order, splice, transcript_of
 from syncline.formats.subtitles.markup import JOINER, Markup, Tags, insert
 from syncline.result import Alignment, Source, Span
-from syncline.transcript import Transcript
+from syncline.transcript import Transcript, TranscriptLine
 
 _FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
 _ROW = re.compile(
@@ -21,6 +22,10 @@ _OVERRIDES = re.compile(r"(?<!\\)\{[^{}]*+\}")
 _SHOWN = {r"\N": "\n", r"\n": "\n", r"\h": "\xa0", r"\{": "{", r"\}": "}", "\\" + JOINER: "\\"}
 # libass reads \{ and \} as braces. A backslash has no escape, so it is kept from what follows it.
 _ESCAPES = str.maketrans({"\n": r"\N", "{": r"\{", "}": r"\}", "\\": "\\" + JOINER})
+# In seconds: how early a sung line is shown, and the longest break over which the next is shown beneath it.
+_LEAD, _BREAK = 1.5, 6.0
+# The effect and the opening of an event that only shows the next line.
+_PREVIEW, _PREVIEW_MARK = "next line", r"{\rNext}"
 
 MARKUP = Markup(
     re.compile(
@@ -86,10 +91,19 @@ def _parse_time(cell: str) -> float:
 
 
 def read(content: str, name: object) -> Transcript:
-    return transcript_of(parse(content), Source("ass", content))
+    if f",{_PREVIEW},{_PREVIEW_MARK}" not in content:
+        return transcript_of(parse(content), Source("ass", content))
+    # Karaoke that Syncline wrote is laid out afresh, from the times at which its lines are sung.
+    lines = []
+    for cue in parse(content):
+        if not cue.raw.startswith(_PREVIEW_MARK):
+            wait = re.match(r"\{\\kf(\d{1,4})\}\{", cue.raw)
+            start = min(cue.span.start + (int(wait[1]) / 100 if wait else 0), cue.span.end)
+            lines.append(TranscriptLine(cue.text, Span(start, cue.span.end), speaker=cue.speaker))
+    return Transcript(tuple(lines), lyrics=True)
 
 
-def _karaoke(cue: Cue, kind: str = "k") -> Tags:
+def _karaoke(cue: Cue, kind: str) -> Tags:
     """Each tag gives a length. A pause gets a tag of its own, so a word is lit only while it lasts."""
     tags = []
     now, end, offset = centiseconds(cue.start), centiseconds(cue.end), 0
@@ -103,7 +117,7 @@ def _karaoke(cue: Cue, kind: str = "k") -> Tags:
     return tags
 
 
-def _header(karaoke: bool) -> str:
+def _header(karaoke: bool, is_song: bool) -> str:
     white, gold, black = "&H00FFFFFF", "&H0000D7FF", "&H00000000"
     # Karaoke text turns from the secondary colour to the primary one as it is sung.
     style = {
@@ -113,23 +127,42 @@ def _header(karaoke: bool) -> str:
         "BorderStyle": 1, "Outline": 3, "Shadow": 0, "Alignment": 2, "MarginL": 60, "MarginR": 60,
         "MarginV": 60, "Encoding": 1,
     }  # fmt: skip
+    # A song has room for a line of two rows beneath the one that is sung.
+    beneath = {"Name": "Next", "Fontsize": 52, "PrimaryColour": "&H00D0D0D0", "Alignment": 8, "MarginV": 920}
+    styles = [style | {"MarginV": 170}, style | beneath] if is_song else [style]
+    rows = "".join(f"Style: {','.join(map(str, each.values()))}\n" for each in styles)
     return (
         "[Script Info]\n; Timed by Syncline\nWrapStyle: 0\nScaledBorderAndShadow: yes\nCollisions: Normal\n"
         "PlayResX: 1920\nPlayResY: 1080\nScriptType: v4.00+\n\n"
-        f"[V4+ Styles]\nFormat: {', '.join(style)}\nStyle: {','.join(map(str, style.values()))}\n\n"
+        f"[V4+ Styles]\nFormat: {', '.join(style)}\n{rows}\n"
         "[Events]\nFormat: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n"
     )
 
 
 def render(cues: Sequence[Cue], alignment: Alignment, word_times: bool | None) -> str:
     karaoke = word_times is not False
-    rows = [_header(karaoke)]
-    for cue in cues:
+    is_song = karaoke and alignment.lyrics and any(len(cue.words) > 1 for cue in cues)
+    rows, shown = [_header(karaoke, is_song)], list(_as_sung(cues)) if is_song else cues
+    for cue, following in zip(shown, [*shown[1:], None], strict=False):
         tags = [(offset, rf"{{\{letter}{on:d}}}") for offset, letter, on in cue.emphasis]
-        text = insert(cue.text, tags + (_karaoke(cue) if karaoke else []), _escape)
+        text = insert(cue.text, tags + (_karaoke(cue, "kf" if is_song else "k") if karaoke else []), _escape)
         speaker = " ".join((cue.speaker or "").replace(",", ";").split())
         rows.append(f"Dialogue: 0,{_clock(cue.start)},{_clock(cue.end)},Default,{speaker},0,0,0,,{text}\n")
+        if is_song and following and 0 <= following.start - cue.end < _BREAK:
+            times, text = f"{_clock(cue.start)},{_clock(following.start)}", _escape(following.text)
+            rows.append(f"Dialogue: 0,{times},Next,,0,0,0,{_PREVIEW},{_PREVIEW_MARK}{text}\n")
     return "".join(rows)
+
+
+def _as_sung(cues: Sequence[Cue]) -> Iterator[Cue]:
+    """Each comes early, once the line before it is sung, and has syllables for words."""
+    from syncline.formats.subtitles.syllables import syllables_of
+
+    sung = [0.0, *(cue.words[-1].end if cue.words else cue.end for cue in cues)]
+    starts = [min(cue.start, max(cue.start - _LEAD, before)) for cue, before in zip(cues, sung, strict=False)]
+    for cue, start, over, following in zip(cues, starts, sung[1:], [*starts[1:], float("inf")], strict=False):
+        words = tuple(part for word in cue.words for part in syllables_of(word, cue.text))
+        yield replace(cue, start=start, end=min(cue.end, max(following, over)), words=words)
 
 
 def _without_karaoke(overrides: re.Match[str]) -> str:

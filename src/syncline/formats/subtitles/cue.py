@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from syncline.formats.subtitles.markup import Emphasis, Markup
-from syncline.result import Source, Span
+from syncline.result import Sound, Source, Span
 from syncline.transcript import Transcript, TranscriptLine
 
 # From one offset in a file to another.
@@ -34,6 +34,8 @@ class CueWord(NamedTuple):
     last: int
     start: float
     end: float
+    # Its phones, or else its letters.
+    sounds: tuple[Sound, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,18 +7,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
-from math import inf
+from math import ceil, inf
 
-from syncline.formats.cue_options import CueOptions
 from syncline.formats.subtitles.cue import Cue
-from syncline.formats.subtitles.pieces import dense_share
+from syncline.formats.subtitles.rules import Rules
 from syncline.result import Span
 
-# Characters read in a second.
-READING_SPEED = 17
-DENSE_READING_SPEED = 7
-# A cue with no room after it may come this many seconds before its speech.
-LEAD_IN = 0.5
+# Where there is room, a cue stays this many times as long as the reading speed needs.
+EASE = 20 / 17
+# A cue with no room after it may come this many seconds before its speech: if it is too short, or too fast.
+LEAD_IN, READING_LEAD = 0.5, 0.25
 # Two ticks of the coarsest clock, so that rounding leaves every cue some length.
 SHORTEST = 0.02
 # Cues with no speech and no room share this many seconds, taken from the cue before them.
@@ -27,8 +25,11 @@ BORROWED = 0.5
 KEPT = 0.3
 
 
-def display(cues: Sequence[Cue], duration: float, options: CueOptions, *, linger: bool) -> list[Cue]:
-    """Give cues their times on screen. They come in the order of their old times, or of their speech."""
+def display(cues: Sequence[Cue], duration: float, rules: Rules | None) -> list[Cue]:
+    """Give cues their times on screen. They come in the order of their old times, or of their speech.
+
+    Without `rules`, they last as long as their speech.
+    """
     old = [cue.original.span if cue.original else Span(cue.start, cue.end) for cue in cues]
     order = _Order(old)
     timed_before = any(span.end > span.start for span in old)
@@ -39,13 +40,11 @@ def display(cues: Sequence[Cue], duration: float, options: CueOptions, *, linger
     starts, ends, least = _make_room(cues, old, hidden, order)
 
     for index, (cue, ceiling) in enumerate(zip(cues, order.ceilings(starts), strict=True)):
-        readable = min(starts[index] + _reading_time(cue.text, options), duration) if linger else 0
+        readable = min(starts[index] + _reading_time(cue, rules, EASE), duration) if rules else 0
         end = min(ceiling, max(ends[index], starts[index] + least[index], readable))
         ends[index] = starts[index] if hidden[index] else end
-    if linger:
-        for index, floor in enumerate(order.floors(ends)):
-            wanted = max(ends[index] - options.min_duration, starts[index] - LEAD_IN, floor)
-            starts[index] = starts[index] if hidden[index] else min(starts[index], wanted)
+    if rules:
+        _keep_rules(cues, rules, starts, ends, order, duration)
 
     # A translation, or a second layer of the same line, stays on screen with the cue that was heard.
     leaders = {span: index for index, span in enumerate(old) if cues[index].heard and span.end > span.start}
@@ -117,7 +116,37 @@ def _make_room(
     return starts, ends, least
 
 
-def _reading_time(text: str, options: CueOptions) -> float:
-    dense = 0 if text.isascii() else dense_share(text)
-    seconds = len(text) * (dense / DENSE_READING_SPEED + (1 - dense) / READING_SPEED)
-    return min(max(seconds, options.min_duration), options.max_duration)
+def _keep_rules(
+    cues: Sequence[Cue], rules: Rules, starts: list[float], ends: list[float], order: _Order, duration: float
+) -> None:
+    """In place: leave the gaps, begin early where that helps, and go onto the frames."""
+    rate = rules.frame_rate or 1000
+
+    def leave_gaps() -> None:
+        for index, ceiling in enumerate(order.ceilings(starts)):
+            # A gap never takes most of a cue.
+            ends[index] = min(ends[index], max(ceiling - rules.gap, (starts[index] + ceiling) / 2))
+
+    leave_gaps()
+    for index, (cue, before) in enumerate(zip(cues, order.floors(ends), strict=True)):
+        start, end = starts[index], ends[index]
+        if end > start:
+            # Half a frame more, for what rounding may take.
+            end -= 0.5 / rules.frame_rate if rules.frame_rate else 0
+            brief = max(end - rules.shortest, start - LEAD_IN)
+            fast = max(end - _reading_time(cue, rules, 1), start - READING_LEAD)
+            starts[index] = min(start, max(min(brief, fast), before and before + rules.gap))
+    if rules.frame_rate:
+        for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
+            first, frames = round(start * rate), ceil((end - start) * rate - 1e-6)
+            frames = min(frames, max(int(rules.longest * rate), round((end - start) * rate) - 1))
+            starts[index], ends[index] = (
+                first / rate,
+                min(first + frames, max(first, int(duration * rate))) / rate,
+            )
+        leave_gaps()
+        ends[:] = [int(end * rate + 1e-6) / rate for end in ends]
+
+
+def _reading_time(cue: Cue, rules: Rules, ease: float) -> float:
+    return min(max(ease * len(cue.text) / rules.speed, rules.shortest), rules.longest)

@@ -11,21 +11,18 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from math import inf
 
-from syncline.formats.cue_options import CueOptions
 from syncline.formats.subtitles.cue import Cue, CueWord
 from syncline.formats.subtitles.pieces import (
     SENTENCE,
     Piece,
-    dense_share,
     flowing_pieces,
     name_speakers,
     pieces_of,
     rate_breaks,
 )
+from syncline.formats.subtitles.rules import Rules
 from syncline.result import Alignment
 
-ROW_CHARS = 42
-DENSE_ROW_CHARS = 16
 # Seconds of silence that no cue spans, and that are no more than the gap between two words.
 LONG_PAUSE = 1.5
 NO_PAUSE = 0.15
@@ -38,6 +35,8 @@ _INNER_PAUSE_COST = 8.0
 # A break between rows matters this much beside one between cues.
 _ROW_BREAK_WEIGHT = 0.6
 _TOO_BRIEF_COST = 6.0
+# For a cue that is too fast to read, and again for each second that it lacks.
+_TOO_FAST_COST = 3.0
 _FILL_COST = 4.0
 # A fuller cue leaves no choice of where its rows break.
 _BEST_FILL = 0.6
@@ -47,20 +46,18 @@ _SLACK_COST = 40.0
 _MOST_PIECES = 100
 
 
-def lay_out(alignment: Alignment, layout: str, options: CueOptions) -> list[list[Piece]]:
+def lay_out(alignment: Alignment, layout: str, rules: Rules, speaker_names: bool) -> list[list[Piece]]:
     """The pieces of each cue, with "\\n" as the space before each further row.
 
     `layout` is "flow", "lines" (wrapped), "verses" (lines left as they are) or "words".
     """
     by_line = [pieces_of(line, whole=layout != "flow") for line in alignment.lines]
-    if options.speaker_names:
+    if speaker_names:
         name_speakers(by_line)
     if layout == "words":
         return [[piece] for pieces in by_line for piece in pieces if piece.word.start is not None]
-    sample = "".join(line.text[:200] for line in alignment.lines[:: len(alignment.lines) // 200 + 1])
-    width = options.max_chars or (DENSE_ROW_CHARS if dense_share(sample) > 0.4 else ROW_CHARS)
     if layout == "flow":
-        groups = list(_cut(flowing_pieces(alignment.lines, by_line, alignment.language), width, options))
+        groups = list(_cut(flowing_pieces(alignment.lines, by_line, alignment.language), rules))
     else:
         groups = list(filter(None, by_line))
         if layout == "verses":
@@ -68,7 +65,7 @@ def lay_out(alignment: Alignment, layout: str, options: CueOptions) -> list[list
         for group in groups:
             rate_breaks(group, alignment.language)
     for group in groups:
-        _wrap(group, width)
+        _wrap(group, rules.width)
     return groups
 
 
@@ -81,12 +78,14 @@ def cue_of(pieces: Sequence[Piece]) -> Cue:
         first = length + len(space)
         length = first + len(piece.text)
         if piece.word.start is not None:
-            words.append(CueWord(first, length, piece.start, piece.end))
+            words.append(
+                CueWord(first, length, piece.start, piece.end, piece.word.phones or piece.word.chars)
+            )
     heard = any(piece.word.status == "aligned" for piece in pieces)
     return Cue("".join(parts), pieces[0].start, pieces[-1].end, tuple(words), heard, pieces[0].speaker)
 
 
-def _cut(pieces: Sequence[Piece], width: int, options: CueOptions) -> Iterator[list[Piece]]:
+def _cut(pieces: Sequence[Piece], rules: Rules) -> Iterator[list[Piece]]:
     first = 0
     for index in range(1, len(pieces) + 1):
         if (
@@ -96,13 +95,11 @@ def _cut(pieces: Sequence[Piece], width: int, options: CueOptions) -> Iterator[l
         ):
             passage = list(pieces[first:index])
             following = pieces[index].start if index < len(pieces) else inf
-            yield from (passage[start:stop] for start, stop in _best_cues(passage, following, width, options))
+            yield from (passage[start:stop] for start, stop in _best_cues(passage, following, rules))
             first = index
 
 
-def _best_cues(
-    pieces: Sequence[Piece], following: float, width: int, options: CueOptions
-) -> list[tuple[int, int]]:
+def _best_cues(pieces: Sequence[Piece], following: float, rules: Rules) -> list[tuple[int, int]]:
     count = len(pieces)
     starts = [piece.start for piece in pieces] + [following]
     sizes = [len(piece.text) for piece in pieces]
@@ -120,10 +117,10 @@ def _best_cues(
     ]
     row_breaks = [_ROW_BREAK_WEIGHT * piece.cost for piece in pieces]
     offsets = list(accumulate(spaced))
-    room, shortest = width * options.max_lines, options.min_duration
+    width, room, shortest = rules.width, rules.width * rules.rows, rules.shortest
     best, origin = [0.0] + [inf] * count, [0] * (count + 1)
     for first in range(count):
-        start, deadline = starts[first], starts[first] + options.max_duration
+        start, deadline = starts[first], starts[first] + rules.longest
         base, rows, row, size = best[first] + _CUE_COST, 1, sizes[first], sizes[first]
         row_start, straddle = first, 0.0
         for last in range(first, min(first + _MOST_PIECES, count)):
@@ -132,7 +129,7 @@ def _best_cues(
                 row += spaced[last]
                 if row > width:
                     rows, row, row_start = rows + 1, sizes[last], last
-                if rows > options.max_lines or pieces[last].end > deadline:
+                if rows > rules.rows or pieces[last].end > deadline:
                     break
                 size += spaced[last]
                 base += inner[last - 1]
@@ -145,7 +142,9 @@ def _best_cues(
                 # The last row may start earlier than it has to, as far back as it still fits.
                 earliest = bisect_left(offsets, offsets[last] - width - 1, first, row_start - 1)
                 cost += min(row_breaks[earliest:row_start])
-            on_screen = starts[last + 1] - start
+            on_screen = starts[last + 1] - start - rules.gap
+            if (lacking := size / rules.speed - on_screen) > 0:
+                cost += _TOO_FAST_COST * (1 + lacking)
             if on_screen < shortest:
                 cost += _TOO_BRIEF_COST * (2 - max(on_screen, 0) / shortest) if shortest else 0
             if cost < best[last + 1]:

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle, islice
@@ -27,6 +27,7 @@ with open(sys.argv[1], "w") as file:
     json.dump([time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6], file)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
+_FFMPEG = ("ffmpeg", "-nostdin", "-y", "-i")
 SYNCLINE = (sys.executable, "-m", "syncline")
 
 
@@ -80,33 +81,73 @@ class Bench:
         items = read_set(self.data, "speech-clean")[::4]
         return sum(map(duration_of, items)) / self.peer("whisperx", items)[1]
 
-    @cached_property
-    def _book_clips(self) -> list[tuple[Samples, str]]:
+    def _clips(self, name: str, kind: str, only: str = "") -> list[tuple[Samples, str]]:
         clips = []
-        for book in read_set(self.data, "books"):
-            samples = read_samples(book.audio)
-            for clip in book.reference("clips"):
+        for item in (item for item in read_set(self.data, name) if item.name.startswith(only)):
+            samples = read_samples(item.audio)
+            for clip in item.reference(kind):
                 start, end = (round((time or 0) * RATE) for time in (clip.start, clip.end))
-                clips.append((samples[start:end], clip.text.lower()))
+                clips.append((samples[start:end], clip.text))
         return clips
 
     def reading(self, seconds: float) -> Item:
         """About this much clean speech, a line for each clip: the books' clips, shuffled again and again."""
-        stem = self.scratch / f"reading-{seconds:.0f}"
+        return self._joined(
+            "reading",
+            seconds,
+            lambda: [(clip, f"{text.capitalize()}.") for clip, text in self._clips("books", "clips")],
+        )
+
+    def sentences(self, language: str, seconds: float) -> Item:
+        return self._joined(language, seconds, lambda: self._clips("languages", "lines", language))
+
+    def chapters(self, item: Item, count: int) -> Path:
+        """The item's audio as so many MP3 files of equal length."""
+        (folder := self.scratch / f"{item.name}-chapters").mkdir(exist_ok=True)
+        split = "-f", "segment", "-segment_time", duration_of(item) / count + 0.1
+        self.run(*_FFMPEG, item.audio, "-ar", 22050, "-compression_level", 9, *split, folder / "%d.mp3")
+        return folder
+
+    def film(self, seconds: float) -> tuple[Path, Path]:
+        """Random runs of the films' lines as stereo AAC, and their translated cues, out of step."""
+        import pysubs2
+
+        films = [
+            (read_samples(each.audio), pysubs2.load(each.beside("right.srt")))
+            for each in read_set(self.data, "films")
+        ]
+        random, cues, pieces, now = np.random.default_rng(0), pysubs2.SSAFile(), [], 0
+        while now < 1000 * seconds:
+            samples, own = films[random.integers(len(films))]
+            first = random.integers(len(own) - 6)
+            *run, following = own[first : first + random.integers(3, 7)]
+            for cue in map(pysubs2.SSAEvent.copy, run):
+                cue.shift(ms=now - run[0].start + 5000)
+                cues.append(cue)
+            pieces.append(samples[run[0].start * RATE // 1000 : following.start * RATE // 1000])
+            now += following.start - run[0].start
+        cues.transform_framerate(25, 23.976)
+        cues.save(subtitles := self.scratch / "film.srt")
+        wav, audio = write_wav(self.scratch / "film.wav", pieces), self.scratch / "film.mkv"
+        self.run(*_FFMPEG, wav, "-ar", 48000, "-ac", 2, "-c:a", "aac", "-aac_coder", "fast", audio)
+        return audio, subtitles
+
+    def _joined(self, name: str, seconds: float, make: Callable[[], list[tuple[Samples, str]]]) -> Item:
+        stem = self.scratch / f"{name}-{seconds:.0f}"
         item = Item(stem.name, stem.with_suffix(".wav"), stem.with_suffix(".txt"), stem)
         if item.audio.exists():
             return item
-        random, rows, texts = np.random.default_rng(0), [], []
+        random, clips, rows, texts = np.random.default_rng(0), make(), [], []
 
         def blocks() -> Iterator[Samples]:
             position, before = 0.0, -1.0
             while position > before:
                 before = position
-                for index in random.permutation(len(self._book_clips)):
-                    samples, text = self._book_clips[index]
+                for index in random.permutation(len(clips)):
+                    samples, text = clips[index]
                     if position + len(samples) / RATE <= seconds:
                         rows.append(f"{position}\t{position + len(samples) / RATE}\t{text}\n")
-                        texts.append(f"{text.capitalize()}.\n")
+                        texts.append(f"{text}\n")
                         position += len(samples) / RATE
                         yield samples
 

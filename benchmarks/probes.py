@@ -72,6 +72,16 @@ def prepare(text: str) -> float:
     return seconds_of(work)
 
 
+def decode(path: str) -> float:
+    from syncline.audio import open_recording
+
+    def work() -> int:
+        with open_recording(path) as recording:
+            return recording.length
+
+    return seconds_of(work)
+
+
 if __name__ == "__main__":
-    probes: dict[str, Callable[..., float]] = {"search": search, "prepare": prepare}
+    probes: dict[str, Callable[..., float]] = {"search": search, "prepare": prepare, "decode": decode}
     print(probes[sys.argv[1]](*sys.argv[2:]))

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import shutil
+import zipfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.bench import SYNCLINE, Bench
-from benchmarks.probes import HOP, VOCABULARY, seconds_of
-from syncline import Word, align_emissions, formats
+from benchmarks.data import Item
+from benchmarks.probes import HOP, VOCABULARY, decode, seconds_of
+from syncline import Alignment, Word, align_emissions, formats
 from syncline.audio import open_recording
 from syncline.options import Refine, SpectralOptions
 from syncline.refine.envelope import estimate_spans
@@ -69,8 +70,9 @@ def _parts(bench: Bench, seconds: float) -> Iterator[tuple[str, float]]:
     for extension in formats.EXTENSIONS.values():
         path = item.beside(f"written{extension}")
         yield f"write {extension}", seconds_of(partial(formats.write, alignment, path))
-        if extension in formats.TRANSCRIPT_EXTENSIONS:
+        if extension in formats.TRANSCRIPT_EXTENSIONS and extension != ".html":
             yield f"read {extension}", seconds_of(partial(formats.read_transcript, path))
+    yield from _documents(item, alignment)
     words = [word for word in alignment.words if word.start is not None]
     spans, lengths = np.array([(word.start, word.end) for word in words]), [len(word.text) for word in words]
     with open_recording(item.audio) as recording:
@@ -84,7 +86,18 @@ def _parts(bench: Bench, seconds: float) -> Iterator[tuple[str, float]]:
         )
         yield "`align_emissions`", raw
         yield "learned refinement of that path", learned - raw
-    yield "read .wav", seconds_of(partial(_decode, item.audio))
+    yield "read .wav", decode(str(item.audio))
+
+
+def _documents(item: Item, alignment: Alignment) -> Iterator[tuple[str, float]]:
+    lines = [line.text for line in alignment.lines]
+    paragraphs = "".join(f"<w:p><w:r><w:t>{line}</w:t></w:r></w:p>" for line in lines)
+    item.beside("md").write_text("\n\n".join(lines), "utf-8")
+    item.beside("html").write_text("".join(f"<p>{line}</p>" for line in lines), "utf-8")
+    with zipfile.ZipFile(item.beside("docx"), "w") as file:
+        file.writestr("word/document.xml", f'<w:document xmlns:w="w">{paragraphs}</w:document>')
+    for extension in ("md", "html", "docx"):
+        yield f"read .{extension}", seconds_of(partial(formats.read_transcript, item.beside(extension)))
 
 
 def _emissions(words: list[Word], duration: float) -> tuple[np.ndarray, list[str]]:
@@ -99,8 +112,3 @@ def _emissions(words: list[Word], duration: float) -> tuple[np.ndarray, list[str
             scores[frames.astype(int).clip(max=len(scores) - 1), [*labels, VOCABULARY.index("|")]] = 16
             spelt.append("".join(VOCABULARY[label] for label in labels))
     return scores, spelt
-
-
-def _decode(path: Path) -> int:
-    with open_recording(path) as recording:
-        return recording.length

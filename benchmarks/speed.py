@@ -23,8 +23,9 @@ from benchmarks.data import read_set
 from benchmarks.measures import judge_lines
 from benchmarks.probes import plant
 from benchmarks.scaling import table
-from benchmarks.systems import PEERS_SCRIPT
+from benchmarks.systems import PEERS_SCRIPT, ffsubsync
 from syncline import formats
+from syncline.formats.documents.new_book import new_book
 from syncline.text.split import split_tokens
 
 HOUR = 3600
@@ -116,6 +117,34 @@ def ten_hours(bench: Bench) -> Iterator[str]:
     yield f"words in their own clip {placed:.2%}; drift at the end {drift * 1000:.1f} ms; by {result.models}"
 
 
+def other_languages(bench: Bench) -> Iterator[str]:
+    """The clips of `languages` recur, so fewer words are spelt than in a book: `text` measures that."""
+    for language in ("en", "es", "de"):
+        item = bench.sentences(language, HOUR * bench.scale)
+        timing = bench.run(*SYNCLINE, "align", item.audio, item.text, "-o", item.beside("json"))
+        yield f"an hour of {language}: {timing}"
+
+
+def book(bench: Bench) -> Iterator[str]:
+    """Ten hours in 40 MP3 files with an EPUB, against decoding them and aligning one WAV."""
+    item, plain = bench.aligned(10 * HOUR * bench.scale)
+    folder, epub = bench.chapters(item, 40), item.beside("epub")
+    epub.write_bytes(new_book(result := formats.load(item.beside("json"))).getvalue())
+    decoding, _ = bench.probe("decode", folder)
+    ours = bench.run(*SYNCLINE, "align", folder, epub, "-o", item.beside("read.epub"))
+    ratio = ours.seconds / (decoding + plain.seconds)
+    yield f"{len(result.words)} words: {ours}; {ratio:.2f}x decoding ({decoding:.1f} s) and one WAV ({plain})"
+
+
+def translation(bench: Bench) -> Iterator[str]:
+    """Two hours of the films' scenes, with cues in another language that are late and at another rate."""
+    audio, cues = bench.film(2 * HOUR * bench.scale)
+    ours = bench.run(*SYNCLINE, "align", audio, cues, "-o", output := bench.scratch / "moved.srt")
+    yield f"a film of two hours: {ours}"
+    if bench.peer_python:
+        yield f"ffsubsync: {bench.run(*ffsubsync(bench.peer_python, audio, cues, output))}"
+
+
 def wrong_book(bench: Bench) -> Iterator[str]:
     """Each book's audio against its own text, and against the next book's."""
     books, output = read_set(bench.data, "books"), ("-o", bench.scratch / "book.json")
@@ -203,6 +232,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[str]]] = {
         search,
         hour,
         ten_hours,
+        other_languages,
+        book,
+        translation,
         wrong_book,
         text,
         song,
@@ -231,9 +263,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name in arguments.only or [name for name in BENCHMARKS if name != "table"]:
             try:
                 for row in BENCHMARKS[name](bench):
-                    print(f"{name:11}{row}", flush=True)
+                    print(f"{name:16}{row}", flush=True)
             except RuntimeError as error:
-                print(f"{name:11}{error}", flush=True)
+                print(f"{name:16}{error}", flush=True)
                 failed = True
     return int(failed)
 

@@ -29,7 +29,7 @@ from training.corpus import read_manifest, read_samples
 from training.distil import distil, learn_fillers
 from training.durations import write_durations
 from training.export import export
-from training.head import train_head
+from training.head import learn_fresh_crops, train_head
 from training.labelling import labelled
 from training.lessons import Lessons, make_lessons
 from training.music import render_music
@@ -39,7 +39,7 @@ from training.synthetic import synthesize
 EPOCHS = {"robust": 3.5, "builtin": 1.0}
 # Sets of lessons: the hours of each, and its share of droning crops. The last is for the built-in model.
 LESSONS = ((7.5, 0), (15, 0), (4, 0.625))
-FILLER_STEPS = 1200
+FILLER_STEPS, FRESH_STEPS = 1200, 2000
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -92,18 +92,20 @@ def main(argv: Sequence[str] | None = None) -> None:
             )
     else:
         first = checkpoints.load(Network(), checkpoints.FIRST)
+        whisper = arguments.whisper or store.checkpoint_of("robust").folder
         crops, lessons = cache(lambda: labelled(clips, *samples(), first)), []
         for number, (hours, droning) in enumerate(LESSONS[: 2 if model == "robust" else 3], seed + 1):
             folder = work / f"lessons-{number}"
             if not folder.exists():
-                whisper = arguments.whisper or store.checkpoint_of("robust").folder
                 partial = folder.with_suffix(".partial")
                 make_lessons(crops(), shares, whisper, hours * arguments.scale, partial, number, droning)
                 partial.rename(folder)
             lessons.append(Lessons.open(folder))
         epochs = arguments.epochs or EPOCHS[model]
         if model == "robust":
-            checkpoints.save(train_head(lessons, first.log_prior, epochs, seed), work / HEAD_WEIGHTS.name)
+            head, steps = train_head(lessons, first.log_prior, epochs, seed), FRESH_STEPS * arguments.scale
+            head = learn_fresh_crops(head, whisper, crops().sampler(shares, 0.4), max(1, round(steps)), seed)
+            checkpoints.save(head, work / HEAD_WEIGHTS.name)
             return
         write_durations(crops().labels, work / DURATIONS.name)
         network = distil(first, load_head(arguments.head), lessons, epochs, seed)

@@ -74,6 +74,7 @@ class Reviewer:
     def open(self, alignment):
         alignment.save(self.folder / "review.html")
         self.page.goto((self.folder / "review.html").as_uri())
+        self.press("0")
         return self.page
 
     def until(self, condition):
@@ -87,7 +88,8 @@ class Reviewer:
         pytest.fail(f"Never true: {condition}")
 
     def point(self, time, y):
-        return time / 8 * WIDTH, self.page.locator("#timeline").bounding_box()["y"] + y
+        box = self.page.locator("#timeline").bounding_box()
+        return round(time / 8 * box["width"]), round(box["y"] + y)
 
     def drag(self, start, end, y=WORD_Y, release=True):
         self.page.mouse.move(*self.point(start, y))
@@ -109,11 +111,23 @@ class Reviewer:
     def type(self, text):
         self.press("F2", "Backspace", *text, "Enter")
 
+    def download(self):
+        if self.page.context.browser.browser_type.name == "chromium":
+            with self.page.expect_download() as download:
+                self.press("Control+s")
+            return download.value.suggested_filename, download.value.path().read_text("utf-8")
+        # Playwright is not told of Firefox's downloads.
+        self.page.evaluate("""() => {
+            URL.createObjectURL = (blob) => ((window.blob = blob), "");
+            HTMLAnchorElement.prototype.click = function () { window.fileName = this.download } }""")
+        self.press("Control+s")
+        return self.page.evaluate("async () => [fileName, await blob.text()]")
+
     def save(self):
-        with self.page.expect_download() as download:
-            self.press("Control+s")
-        assert download.value.suggested_filename == "review.corrected.json"
-        result = formats.load(download.value.path())
+        name, content = self.download()
+        assert name == "review.corrected.json"
+        (path := self.folder / name).write_text(content, "utf-8")
+        result = formats.load(path)
         for line in result.lines:
             timed = [word for word in line.words if word.start is not None]
             assert not timed or (line.start, line.end) == (timed[0].start, timed[-1].end)
@@ -126,10 +140,8 @@ class Reviewer:
 
 @pytest.fixture
 def user(browser, tmp_path):
-    page = browser.new_page(
-        viewport={"width": WIDTH, "height": 700},
-        **dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"),
-    )
+    page = browser.new_page(viewport={"width": WIDTH, "height": 700})
+    page.set_default_timeout(15_000)
     problems = []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))

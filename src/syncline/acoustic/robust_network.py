@@ -102,11 +102,15 @@ def load_head(path: Path) -> Head:
     return head.eval()
 
 
-def on_device(config: Mapping[str, Any], whisper: Path, head_weights: Path, device: str) -> Network:
+def load_encoder(config: Mapping[str, Any], whisper: Path) -> Encoder:
     encoder, prefix = Encoder(config), "model.encoder."
     with safe_open(whisper, "pt") as stored:
         encoder.load_state_dict({name: stored.get_tensor(prefix + name) for name in encoder.state_dict()})
-    network = nn.Sequential(encoder, load_head(head_weights)).to(device).eval()
+    return encoder.eval()
+
+
+def on_device(config: Mapping[str, Any], whisper: Path, head_weights: Path, device: str) -> Network:
+    network = nn.Sequential(load_encoder(config, whisper), load_head(head_weights)).to(device).eval()
 
     def run(power: NDArray[np.float32]) -> NDArray[np.float32]:
         with torch.inference_mode():

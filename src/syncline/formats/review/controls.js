@@ -87,6 +87,8 @@ function beginsTyping(event, isShortcut) {
 
 function keyInField(event, key) {
   if (key === "escape") {
+    // A browser would empty the field of the phrase.
+    event.preventDefault();
     showState();
     event.target.blur();
   } else if (key === "enter") {

@@ -104,16 +104,29 @@ def _is_sung(timings: Timings, gaps: Sequence[Span], profile: Profile) -> bool:
 
 
 def without_chance_fits(found: Found, profile: Profile) -> Found:
-    """Among many left-out words, a few fit any speech that the text lacks. They must prove themselves."""
+    """A few words will fit any speech that the text lacks, if there are many words or places to choose from.
+
+    So a run of them among left-out words, or in the middle of such speech, must prove itself.
+    """
     timed = [word for word, timing in enumerate(found.timings) if timing]
     apart = np.diff([-1, *timed, len(found.timings)]) - 1
-    cuts = sorted({0, len(timed), *np.flatnonzero(apart >= profile.island_apart).tolist()})
+    spans = np.array([(each.start, each.end) for each in found.timings if each]).reshape(-1, 2)
+    # The seconds of a gap that runs into each timed word, and that go on from the one before.
+    leading, trailing = np.zeros((2, len(timed) + 1))
+    for gap in found.gaps:
+        at, seconds = int(np.searchsorted(spans[:, 0], gap.start)), gap.end - gap.start
+        leading[at] += seconds * (at < len(timed) and spans[at, 0] - gap.end < profile.touching)
+        trailing[at] += seconds * (at > 0 and gap.start - spans[at - 1, 1] < profile.touching)
+    is_cut = (apart >= profile.island_apart) | (np.maximum(leading, trailing) > profile.stranded)
+    cuts = sorted({0, len(timed), *np.flatnonzero(is_cut).tolist()})
     timings, gaps = list(found.timings), list(found.gaps)
     for first, stop in pairwise(cuts) if len(cuts) > 2 else ():
         own = [timing for word in timed[first:stop] if (timing := timings[word])]
         evidence = sum(timing.units * (timing.support - profile.neutral) for timing in own)
-        around = apart[first] + apart[stop]
-        if min(apart[first], apart[stop]) > 0 and len(own) < profile.matching_run and evidence < log(around):
+        words, seconds = (apart[first], apart[stop]), (leading[first], trailing[stop])
+        choices = sum(words) * (min(words) > 0 and max(words) >= profile.island_apart)
+        choices += 5 * sum(seconds) * (min(seconds) > profile.stranded and max(words) > 0)
+        if choices and len(own) < profile.matching_run and evidence < log(choices):
             gaps += [Span(timing.start, timing.end) for timing in own]
             timings[timed[first] : timed[stop - 1] + 1] = [None] * (timed[stop - 1] + 1 - timed[first])
     if len(gaps) == len(found.gaps):

@@ -72,6 +72,8 @@ class Profile:
     if_short: float = 0.6
     # Timed words with this many left out beside them stand alone.
     island_apart: int = 12
+    # No pause parts a gap from a word that is this near.
+    touching: float = 0.1
     # A run of this many words, most of them confident, shows a match however much else there is.
     matching_run: int = 30
     # So may this share of a sample's speech.

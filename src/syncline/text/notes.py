@@ -25,7 +25,7 @@ _SOUND = r"""(?i)\b(?:laugh|chuckl|giggl|cough|sigh(?!t)|sneez|sniff|gasp|groan|
     | ^\W*(?:music|noise|breath|笑|拍手)\W*$"""
 # Stamps, note marks and remarks that stand for no sound.
 _SILENT = r"""(?i)\W*(?:\d+(?::\d\d)+[\d.,]* | (?<=\[\^?)\d+
-    | sic | sil | silence | (?:long\ |short\ )?pause | beat | blank_audio)\W*$"""
+    | [x×]\ ?\d\d? | sic | sil | silence | (?:long\ |short\ )?pause | beat | blank_audio)\W*$"""
 _PART = r"\p{Lu}[\w.'’-]{0,24}"
 NAME = rf"""{_PART}(?:,?\ (?:{_PART}|\#?\d{{1,3}}(?!:?\d)|&|and|de|van|von|da)){{0,3}}
     | [\p{{Lo}}\p{{M}}]{{1,8}}\ ?\d{{0,2}}"""

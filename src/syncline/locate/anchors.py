@@ -31,6 +31,9 @@ _SUPPORT = 14.0
 _BACK_PRICE = 15.0
 # The most sounds between two seeds of one chain.
 _REACH = 48
+# Where few sounds are heard right, a chain goes on across this many, if as many are written to within this
+# share. A lone seed cannot pay for that.
+_FAR, _IN_STEP = 600, 0.1
 # The sounds of a long line.
 _RETAKE = 80
 
@@ -203,9 +206,16 @@ def _chain(
                 if leaders[node] >= 0 and (before < 0 or worth[leaders[node]] > best):
                     before, best = leaders[node], worth[leaders[node]]
                 node -= node & -node
-            if leader >= 0 and worth[leader] - back_price > best:
-                before, best = leader, worth[leader] - back_price
-            best += size - _CHAIN_PRICE
+            price = _CHAIN_PRICE
+            if before >= 0:
+                apart, back = heard - seeds[before, 0], text - seeds[before, 1]
+                drift = abs(apart - back) / (_IN_STEP * back + 2)
+                if drift < 1 and size < min(apart, back) < _FAR:
+                    price = size + 0.5 + drift
+            best -= price
+            if leader >= 0 and worth[leader] - back_price - _CHAIN_PRICE > best:
+                before, best = leader, worth[leader] - back_price - _CHAIN_PRICE
+            best += size
             for back in range(1, min(_REACH, text) + 1):
                 other = latest[text - back]
                 if other >= 0 and heard - seeds[other, 0] <= _REACH:

@@ -123,9 +123,9 @@ def without_chance_fits(found: Found, profile: Profile) -> Found:
     for first, stop in pairwise(cuts) if len(cuts) > 2 else ():
         own = [timing for word in timed[first:stop] if (timing := timings[word])]
         evidence = sum(timing.units * (timing.support - profile.neutral) for timing in own)
-        words, seconds = (apart[first], apart[stop]), (leading[first], trailing[stop])
+        words, beside = (apart[first], apart[stop]), (leading[first], trailing[stop])
         choices = sum(words) * (min(words) > 0 and max(words) >= profile.island_apart)
-        choices += 5 * sum(seconds) * (min(seconds) > profile.stranded and max(words) > 0)
+        choices += 5 * sum(beside) * (min(beside) > profile.stranded and max(words) > 0)
         if choices and len(own) < profile.matching_run and evidence < log(choices):
             gaps += [Span(timing.start, timing.end) for timing in own]
             timings[timed[first] : timed[stop - 1] + 1] = [None] * (timed[stop - 1] + 1 - timed[first])

@@ -123,7 +123,7 @@ def _share_rows(items: dict[str, Verdicts]) -> Rows:
         for figure, values in verdicts.items():
             pooled.setdefault(figure, []).extend(values)
     first = next(iter(pooled))
-    share, worst = min((fmean(verdicts[first]), name) for name, verdicts in items.items())
+    share, worst = min((fmean(verdicts[first]), name) for name, verdicts in items.items() if verdicts[first])
     yield None, figures(pooled) + (f"; worst {worst} {share:.1%}" if len(items) > 1 else "")
 
 

@@ -165,6 +165,12 @@ class _Trial:
         lengths = np.round((self._ends - self._starts) * RATE * 0.7).astype(int)
         path, is_present, total = _best_path(scores, self._steps, lengths, opening)
         shifts = np.where(is_right, 0, offsets / RATE)[path]
+        unmoved = sum(
+            _window(own, step - 1, 3, -_ABSENT) for own, step in zip(self._scores, self._steps, strict=True)
+        )
+        # Most subtitles that are right in part are right throughout.
+        if self._rate == 1 and np.max(unmoved) + _CUT > total and not shifts.all():
+            shifts, is_present = np.zeros(len(path)), [True] * len(path)
         starts, ends = (self._starts + shifts).round(3), (self._ends + shifts).round(3)
         is_inside = is_present & (ends > 0) & (starts < self._length / RATE)
         return Fit(

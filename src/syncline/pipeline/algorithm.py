@@ -65,8 +65,8 @@ class Pipeline:
             found = replace(found, timings=with_sounds(transcript, tokens, found, cues, recording))
         return found, cues
 
-    def is_heard_at(self, voice: Voice, cues: Cues) -> bool:
-        """Whether a sample of the lines is heard at these cues."""
+    def is_heard_at(self, voice: Voice, cues: Cues, least: float = 0.0) -> bool:
+        """Whether a sample of the lines is heard at these cues, with at least this confidence."""
         stages, first = self.stages, self.attempts.first
         lines = [(cue, words) for line, words in voice.words_of.items() if (cue := cues[line])]
         lines = lines[:: len(lines) // stages.profile.sampled_lines + 1]
@@ -78,7 +78,9 @@ class Pipeline:
 
         def by(attempt: Attempt | None) -> bool:
             parts = [stages.run(sample.spelt(attempt), [each])[0] for each in passages] if attempt else []
-            return bool(parts) and judge.belongs(sample, Found.joined(parts), stages.profile)
+            if not (parts and judge.belongs(sample, found := Found.joined(parts), stages.profile)):
+                return False
+            return judge.mean_support(found.timings) >= least
 
         return by(first) or by(self._second())
 

@@ -75,7 +75,9 @@ def belongs(voice: Voice, found: Found, profile: Profile) -> bool:
         return all(timing and timing.trusted for timing in known)
     # Each sound that fits well speaks for the text. Some will by chance: the more, the more words there are
     # to choose from and places to put them.
-    neutral = profile.neutral_in_noise if found.masked else profile.neutral
+    # Noise spoils a word or two of any text. A long one has enough others.
+    is_excused = found.masked and len(known) < profile.matching_run
+    neutral = profile.neutral_in_noise if is_excused else profile.neutral
     evidence = sum(timing.units * (timing.support - neutral) for timing in known if timing)
     seconds = found.passage.seconds
     choices = min(len(known), 5 * seconds) * min(seconds, 30 + 3 * len(known))
@@ -100,7 +102,13 @@ def _is_sung(timings: Timings, gaps: Sequence[Span], profile: Profile) -> bool:
     units, seconds = sum(each.units for each in heard), sum(each.end - each.start for each in heard)
     agreement = len(heard) / len(timings) * seconds / (seconds + sum(gap.end - gap.start for gap in gaps))
     needed = profile.any_lyrics + profile.if_chosen * (1 - agreement) + profile.if_short / units**0.5
-    return sum(each.units * each.support for each in heard) / units > needed
+    return mean_support(heard) > needed
+
+
+def mean_support(timings: Sequence[Timing | None]) -> float:
+    """Over the sounds of the words that were heard."""
+    heard = [timing for timing in timings if timing and not timing.estimated]
+    return fmean([each.support for each in heard], [each.units for each in heard]) if heard else 0.0
 
 
 def without_chance_fits(found: Found, profile: Profile) -> Found:

@@ -83,8 +83,9 @@ class Profile:
     # The words from which a text is sampled, and the speech that the samples must hold to speak against it.
     sampled_words: int = 200
     sampled_speech: float = 15.0
-    # The cues that are listened to, to tell a translation.
+    # To tell a translation: the cues that are listened to, and the confidence that shows them to be none.
     sampled_lines: int = 24
+    clearly_heard: float = 0.52
     # What a line must lose at either end to count as cut short by its cue.
     cut_short: float = 0.15
     # How far the built-in model may move a CTC model's word; the wider ones are for words that do not fit.

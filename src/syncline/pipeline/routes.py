@@ -9,9 +9,9 @@ from syncline.locate.activity import Fit, activity_of
 from syncline.pipeline import translation
 from syncline.pipeline.algorithm import Pipeline
 from syncline.pipeline.assemble import Timed, assemble
-from syncline.pipeline.channels import channels_of_lines, time_by_channel
 from syncline.pipeline.locks import as_searched, check_recording, earlier_words, with_locks
 from syncline.pipeline.repeats import with_repeats
+from syncline.pipeline.speakers import channels_of_lines, time_by_channel
 from syncline.pipeline.timings import Timing
 from syncline.result import Alignment, Span
 from syncline.text.tokens import Token

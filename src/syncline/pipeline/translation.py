@@ -35,7 +35,8 @@ def translation_fit(pipeline: Pipeline, transcript: Transcript, tokens: Sequence
     if not (fit.is_sure and voice):
         return None
     placed: Cues = [fit.cues[line] if fit.is_present[line] else None for line in voice.line_numbers]
-    return None if pipeline.is_heard_at(voice, placed) else fit
+    # In a din or a song any words half fit, and here there is a better explanation at hand.
+    return None if pipeline.is_heard_at(voice, placed, stages.profile.clearly_heard) else fit
 
 
 def fit_lines(transcript: Transcript, tokens: Sequence[Token], activity: Activity) -> Fit:

@@ -25,10 +25,6 @@ _MOST_STRESSES = 5
 _lock = threading.Lock()
 
 
-def can_transcribe(language: str) -> bool:
-    return bool(_engines(language))
-
-
 @lru_cache(maxsize=50_000)
 def transcribe(word: str, language: str) -> tuple[Phones, ...]:
     """The readings of a lower-case word in one script, likeliest first. None where it cannot be spelt."""

@@ -8,10 +8,10 @@ from syncline.formats.cue_options import CueOptions
 from syncline.formats.decoding import Malformed
 from syncline.formats.subtitles import ass, lrc, srt, ttml, vtt
 from syncline.formats.subtitles.cue import Cue, CueWord, FileCue
+from syncline.formats.subtitles.delivery import Rules
 from syncline.formats.subtitles.display import display
 from syncline.formats.subtitles.layout import cue_of, lay_out
 from syncline.formats.subtitles.markup import tidy
-from syncline.formats.subtitles.rules import Rules
 from syncline.formats.table import Output, Target
 from syncline.formats.unmarked import unmarked
 from syncline.result import Alignment, Notice

@@ -10,7 +10,7 @@ from itertools import accumulate
 from math import ceil, inf
 
 from syncline.formats.subtitles.cue import Cue
-from syncline.formats.subtitles.rules import Rules
+from syncline.formats.subtitles.delivery import Rules
 from syncline.result import Span
 
 # Where there is room, a cue stays this many times as long as the reading speed needs.

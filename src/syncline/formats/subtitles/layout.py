@@ -12,6 +12,7 @@ from itertools import accumulate
 from math import inf
 
 from syncline.formats.subtitles.cue import Cue, CueWord
+from syncline.formats.subtitles.delivery import Rules
 from syncline.formats.subtitles.pieces import (
     SENTENCE,
     Piece,
@@ -20,7 +21,6 @@ from syncline.formats.subtitles.pieces import (
     pieces_of,
     rate_breaks,
 )
-from syncline.formats.subtitles.rules import Rules
 from syncline.result import Alignment
 
 # Seconds of silence that no cue spans, and that are no more than the gap between two words.

@@ -29,6 +29,7 @@ def in_recording(pipeline: Pipeline, transcript: Transcript, tokens: list[Token]
     pipeline, searched = replace(pipeline, is_trusted=bool(locks)), as_searched(tokens, locks)
     channels = channels_of_lines(pipeline, transcript, searched)
     found, cues = time_by_channel(pipeline, transcript, searched, channels)
+    translation.check_is_heard(pipeline, transcript, found)
     found = with_locks(pipeline, transcript, searched, found, locks) if locks else found
     return assemble(pipeline, Timed(transcript, tokens, found, cues, recording.duration, channels, locks))
 

@@ -11,6 +11,7 @@ from syncline.errors import AlignmentError, InputError
 from syncline.locate.activity import Activity, Fit, fit_cues
 from syncline.locate.cues import Cues
 from syncline.locate.passages import Passage
+from syncline.pipeline import judge
 from syncline.pipeline.algorithm import Pipeline
 from syncline.pipeline.timings import Found, Timing, Timings
 from syncline.pipeline.voices import tiers_of, voices_of
@@ -24,9 +25,7 @@ _SHIFTS_SHOWN = 6
 def translation_fit(pipeline: Pipeline, transcript: Transcript, tokens: Sequence[Token]) -> Fit | None:
     """Where the cues belong, if they fit the speech and a sample of their words is not heard there."""
     stages, options = pipeline.stages, pipeline.stages.options
-    is_subtitled = transcript.source is not None and transcript.source.has_cues
-    may_be = is_subtitled and options.cues != "keep" and options.skip and pipeline.attempts.first is not None
-    if not (options.translated or (may_be and all(line.cue for line in transcript.lines))):
+    if not (options.translated or _may_be_translated(pipeline, transcript)):
         return None
     fit = fit_lines(transcript, tokens, stages.activity(pipeline.attempts.builtin().model))
     if options.translated:
@@ -37,6 +36,20 @@ def translation_fit(pipeline: Pipeline, transcript: Transcript, tokens: Sequence
     placed: Cues = [fit.cues[line] if fit.is_present[line] else None for line in voice.line_numbers]
     # In a din or a song any words half fit, and here there is a better explanation at hand.
     return None if pipeline.is_heard_at(voice, placed, stages.profile.clearly_heard) else fit
+
+
+def check_is_heard(pipeline: Pipeline, transcript: Transcript, found: Found) -> None:
+    """A translation that could not be placed may half fit by its names and kindred words."""
+    profile, heard = pipeline.stages.profile, [each for each in found.timings if each and not each.estimated]
+    is_open = _may_be_translated(pipeline, transcript) and not pipeline.is_trusted
+    if is_open and len(heard) >= profile.matching_run and judge.mean_support(heard) < profile.clearly_heard:
+        raise judge.mismatch(pipeline.language, True)
+
+
+def _may_be_translated(pipeline: Pipeline, transcript: Transcript) -> bool:
+    options, source = pipeline.stages.options, transcript.source
+    is_subtitled = source is not None and source.has_cues and all(line.cue for line in transcript.lines)
+    return is_subtitled and options.cues != "keep" and options.skip and pipeline.attempts.first is not None
 
 
 def fit_lines(transcript: Transcript, tokens: Sequence[Token], activity: Activity) -> Fit:

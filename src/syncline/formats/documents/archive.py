@@ -96,6 +96,7 @@ def local(element: Element) -> str:
 
 
 def damaged(name: str, problem: str) -> InputError:
+    problem = " ".join(problem.split())
     return InputError("malformed_file", f"{name} cannot be read: {problem}. Mend it, or export it again.")
 
 

@@ -38,7 +38,8 @@ def _root(content: str) -> Element:
     try:
         root = etree.fromstring(content.lstrip().encode("utf-8", "replace"), parser)
     except etree.XMLSyntaxError as error:
-        raise Malformed(error.lineno or 1, f"this is not well-formed XML ({error.msg}). Mend it.") from None
+        problem = " ".join(error.msg.split())
+        raise Malformed(error.lineno or 1, f"this is not well-formed XML ({problem}). Mend it.") from None
     if _name(root) != "tt":
         raise Malformed(1, "a TTML file starts with <tt>. Name the file .txt if it is plain text.")
     return root

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import sys
 from collections import deque
@@ -19,6 +20,8 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.0002)
     # A result is millions of small objects with no cycles, and a collection walks them all.
     gc.set_threshold(200_000, 20, 100)
+    # So do the collections of the interpreter's exit.
+    atexit.register(gc.freeze)
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:

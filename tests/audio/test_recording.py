@@ -18,6 +18,7 @@ NOISE = np.random.default_rng(0).uniform(-0.9, 0.9, 16000).astype("f4")
 
 
 class SlowSource:
+    frame_rate = None
     """One second of sound, and the rest only when told."""
 
     name, path, rate, expected_duration = "slow", None, 16000, 100.0

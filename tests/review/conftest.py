@@ -74,8 +74,14 @@ class Reviewer:
     def open(self, alignment):
         alignment.save(self.folder / "review.html")
         self.page.goto((self.folder / "review.html").as_uri())
+        self.until("document.body.ariaBusy === 'false'")
         self.press("0")
         return self.page
+
+    def reload(self):
+        self.until("isKept")
+        self.page.reload()
+        self.until("document.body.ariaBusy === 'false'")
 
     def until(self, condition):
         # The page's policy forbids the eval that wait_for_function needs.

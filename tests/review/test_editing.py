@@ -120,8 +120,10 @@ def test_a_draft_survives_a_reload_even_after_a_download(user, alignment):
     user.click("Never")
     user.press("Delete", "Delete")
     corrected = user.save()
-    page.reload()
+    user.reload()
     assert user.save() == corrected and len(corrected.lines) == 2
+    [stored] = page.evaluate("() => Object.values(localStorage).map(atob)")
+    assert "three" not in stored
     with page.expect_navigation():
         page.locator("#discard").click()
     assert user.save() == alignment
@@ -137,7 +139,7 @@ def test_a_saved_file_can_be_opened(user, alignment):
     shorter.save(path)
     page.locator("#saved").set_input_files(path)
     user.until("corrections.items.length === 3")
-    page.reload()
+    user.reload()
     assert user.save() == shorter
 
 

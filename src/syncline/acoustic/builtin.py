@@ -43,8 +43,9 @@ class Output:
         vowels = tuple(
             unit * STATES + 1 for unit, sound in enumerate(self.sounds) if sound in inventory.VOWELS
         )
+        kindred = tuple(self.sounds.index(inventory.KINDRED.get(sound, sound)) for sound in self.sounds)
         return Topology(
-            labels=silence + 1, pause=silence, states_per_unit=STATES, shortest_pause=4, vowels=vowels
+            silence + 1, silence, None, STATES, 4, vowels, kindred * (self.sounds is inventory.WORLD)
         )
 
     @property

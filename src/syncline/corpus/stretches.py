@@ -53,6 +53,7 @@ def align_stretch(aligner: Aligner, audio: str, text: Text, language: str | None
         part,
         lines=tuple(map(later, part.lines)),
         gaps=tuple(map(later, part.gaps)),
+        repeats=tuple(map(later, part.repeats)),
         notices=(*recording.notices, *map(later, part.notices)),
         duration=recording.duration,
         audio_path=audio,

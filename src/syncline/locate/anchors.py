@@ -20,7 +20,7 @@ from syncline.kernels import Kernel
 from syncline.search.graph import Slot
 from syncline.search.segments import run_edges
 from syncline.search.topology import ScoreReader, Topology
-from syncline.text.tokens import BREAK
+from syncline.text.tokens import BREAK, UNKNOWN
 
 # A seed is looked for at no more than this many of its places in the text.
 _MOST_PLACES = 24
@@ -84,9 +84,15 @@ def find_chains(
     written = np.fromiter(chain.from_iterable(readings), np.int64)
     words = np.repeat(np.arange(len(slots)), list(map(len, readings)))
     written, words = written[written != BREAK], words[written != BREAK]
+    if topology.kindred:
+        # The last entries keep unknown sounds unknown.
+        kindred = np.array([*topology.kindred, UNKNOWN, UNKNOWN])
+        runs, firsts = run_edges(kindred[heard]), run_edges(kindred[written])[:-1]
+        heard, starts, ends = kindred[heard[runs[:-1]]], starts[runs[:-1]], ends[runs[1:] - 1]
+        written, words = kindred[written[firsts]], words[firsts]
 
-    # Longer texts need longer seeds to keep chance matches rare.
-    size = max(4, math.ceil(math.log10(len(written) + 1))) + topology.ctc
+    # Longer texts need longer seeds to keep chance matches rare, and so do fewer or weaker units.
+    size = max(4, math.ceil(math.log10(len(written) + 1))) + (topology.ctc or bool(topology.kindred))
     none = np.empty(0, np.int64)
     in_heard, in_text, worth = none, none, np.empty(0, np.float32)
     if min(len(heard), len(written)) >= size:

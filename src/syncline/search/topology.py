@@ -24,6 +24,8 @@ class Topology:
     shortest_pause: int = 1
     # The column of the middle state of each vowel.
     vowels: tuple[int, ...] = ()
+    # For each unit, the one that stands for it where a text is looked for. Empty if each stands for itself.
+    kindred: tuple[int, ...] = ()
 
     @property
     def ctc(self) -> bool:

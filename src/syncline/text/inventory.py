@@ -23,3 +23,6 @@ BROAD = {phone: (phone.lower(),) for phone in ENGLISH} | {
     "JH": ("j",), "NG": ("n",), "OW": ("o", "u"), "OY": ("o", "i"), "TH": ("f",), "UH": ("u",), "UW": ("u",),
 }  # fmt: skip
 VOWELS = frozenset([*"aeiouəü", *(phone for phone in ENGLISH if phone[0] in "AEIOU")])
+# Broad sounds that are often heard for each other, or spelt so.
+_KINDRED = "p b, t d, k g, s z, sh zh ch j, f v, m n, i y ü, u w o, e ə"
+KINDRED = {sound: group.split()[0] for group in _KINDRED.split(",") for sound in group.split()}

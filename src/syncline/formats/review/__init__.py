@@ -134,9 +134,11 @@ def _page(alignment: Alignment, sound: Preview | None, settings: dict[str, Any],
 
     script = '"use strict";\n' + "\n".join(read(f"{name}.js") for name in SCRIPTS)
     result = to_dict(alignment, folder)
+    digest = hashlib.sha512(ascii((result["audio"], result["lines"])).encode()).digest()
     data = {
-        # Tells this page's draft from another's.
-        "id": hashlib.sha256(ascii((result["audio"], result["lines"])).encode()).hexdigest()[:16],
+        # These tell this page's draft from another's, and keep it from other pages.
+        "id": digest[:8].hex(),
+        "secret": b64encode(digest[32:]).decode(),
         **settings,
         "doubtful": DOUBTFUL,
         "peakRate": sound.peak_rate if sound else 1,

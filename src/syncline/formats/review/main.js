@@ -24,7 +24,7 @@ function fromBase64(text) {
 const data = JSON.parse(take("data"));
 const sound = fromBase64(take("sound"));
 document.body.classList.toggle("small", Boolean(data.small));
-const draft = data.small ? null : new Draft(data.id, data.result);
+const draft = data.small ? null : new Draft(data.id, data.secret, data.result);
 const player = new Player(byId("audio"), sound.length ? new Samples(sound) : null, data.result.audio.duration, showTime);
 const transcript = new TranscriptView(byId("transcript"), pick, () => startTyping());
 const timeline = new Timeline({
@@ -65,8 +65,9 @@ function arrange() {
   find(false);
 }
 
-function keepDraft(objects, items = []) {
-  isKept = draft.keep(corrections.result, [...objects, ...items.map((item) => item.line)]);
+async function keepDraft(objects, items = []) {
+  isKept = false;
+  isKept = await draft.keep(corrections.result, [...objects, ...items.map((item) => item.line)]);
   byId("kept").textContent = isKept ? "Draft kept in this browser" : "No draft can be kept here: save often";
 }
 
@@ -282,11 +283,11 @@ function pickDeparture({ start, place }) {
 
 begin(data.result);
 if (draft) listDepartures();
-const restored = draft?.restore(data.result);
-if (restored) {
-  begin(restored);
-  say("The corrections that you made here before are back.", true);
-}
+Promise.resolve(draft?.restore(data.result)).then((restored) => {
+  if (restored) begin(restored);
+  if (restored) say("The corrections that you made here before are back.", true);
+  document.body.ariaBusy = "false";
+});
 const parts = sound.length ? [{ start: 0, url: URL.createObjectURL(new Blob([sound], { type: "audio/webm" })) }] : data.links;
 if (parts) player.load(parts);
 byId("no-sound").hidden = Boolean(parts);

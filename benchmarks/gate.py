@@ -21,8 +21,8 @@ from syncline.corpus.intervals import intervals_of
 from syncline.errors import SynclineWarning
 
 
-def _words(data: Path, name: str, every: int = 1, lyrics: bool = False) -> Evaluation:
-    items = read_set(data, name)[::every]
+def _words(data: Path, name: str, lyrics: bool = False) -> Evaluation:
+    items = read_set(data, name)
     pairs = zip(items, Syncline().align(items, lyrics=lyrics), strict=True)
     return Evaluation(
         {item.name: compare(intervals_of(result), item.reference("words")) for item, result in pairs}
@@ -55,7 +55,7 @@ MEASURES: dict[str, Callable[[Path], dict[str, float]]] = {
     "mismatch": lambda data: _lines(data, "mismatch"),
     "talk-room": lambda data: _turns(data, "talk-room"),
     "films": lambda data: _turns(data, "films"),
-    "songs-en": lambda data: {"onsets": 100 * _words(data, "songs-en", 3, lyrics=True).onset_accuracy()},
+    "songs-en": lambda data: {"onsets": 100 * _words(data, "songs-en", lyrics=True).onset_accuracy()},
 }
 # The most milliseconds, or else the least percentage, with nothing downloaded. Each leaves a little room for
 # another processor's rounding.
@@ -66,7 +66,7 @@ LIMITS = {
     "mismatch": {"placed": 99.5, "flagged": 99, "gaps found": 100, "gaps real": 90},
     "talk-room": {"placed": 89},
     "films": {"placed": 99.7},
-    "songs-en": {"onsets": 96},
+    "songs-en": {"onsets": 97.6},
 }
 
 

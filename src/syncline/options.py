@@ -14,6 +14,8 @@ Refine = Literal["learned", "spectral", "none"]
 Cues = Literal["auto", "keep", "ignore"]
 Phones = Literal["auto", "ipa"]
 Precision = Literal["int8", "float32"]
+# Samples a second, of recordings and of clips.
+MIN_RATE, MAX_RATE = 1_000, 768_000
 
 
 @dataclass(frozen=True, slots=True)

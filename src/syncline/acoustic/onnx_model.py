@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from syncline.acoustic.checkpoint import Checkpoint, unreadable
 from syncline.acoustic.graphs.cache import graph_for
-from syncline.acoustic.pretrained import PretrainedModel, Scorer
+from syncline.acoustic.pretrained import Network, PretrainedModel
 from syncline.acoustic.runtime import open_session
 
 
@@ -16,7 +16,7 @@ class OnnxModel(PretrainedModel):
         super().__init__(checkpoint)
         self.precision = precision
 
-    def _load(self) -> Scorer:
+    def _load(self) -> Network:
         checkpoint = self.checkpoint
         graph, notices = graph_for(checkpoint, self.precision)
         self.notices += notices

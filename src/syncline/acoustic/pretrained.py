@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from syncline.acoustic.checkpoint import Checkpoint
 from syncline.result import Notice
 
-Scorer = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+Network = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 # Eight seconds in all. Attention's cost grows with a window and the overlap's shrinks, and their sum is
 # least about here. More context does not move words.
 WINDOW_SECONDS = 7.52
@@ -32,7 +32,7 @@ class PretrainedModel(ABC):
         self.separator = checkpoint.separator
         # Complete once it has scored.
         self.notices: list[Notice] = []
-        self._scorer: Scorer | None = None
+        self._scorer: Network | None = None
         self._loading = threading.Lock()
 
     @cached_property
@@ -60,4 +60,4 @@ class PretrainedModel(ABC):
         return self._scorer(samples)
 
     @abstractmethod
-    def _load(self) -> Scorer: ...
+    def _load(self) -> Network: ...

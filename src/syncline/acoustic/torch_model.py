@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from syncline.acoustic.batching import Batcher
 from syncline.acoustic.checkpoint import Checkpoint, at_least, first_line, missing_weights, unreadable
-from syncline.acoustic.pretrained import PretrainedModel, Scorer
+from syncline.acoustic.pretrained import Network, PretrainedModel
 from syncline.acoustic.torch_layers import prepare_for_padding
 from syncline.errors import AlignmentError, InputError
 
@@ -48,7 +48,7 @@ class TorchModel(PretrainedModel):
         self.dtype = torch.float16 if self.device.type == "cuda" and precision != "float32" else torch.float32
         self.concurrent_windows = 1 if self.device.type == "cpu" else GPU_WINDOWS_IN_FLIGHT
 
-    def _load(self) -> Scorer:
+    def _load(self) -> Network:
         checkpoint, config = self.checkpoint, self.checkpoint.config
         with unreadable(checkpoint.folder), _quiet_transformers():
             self._network, missing = _load_network(checkpoint)

@@ -9,10 +9,10 @@ from typing import Protocol
 import numpy as np
 
 from syncline.errors import InputError
+from syncline.options import MAX_RATE, MIN_RATE
 from syncline.result import Notice, Part
 
 MAX_SECONDS = 48 * 3600
-MIN_RATE, MAX_RATE = 1_000, 768_000
 # Large enough that Python's cost for each block vanishes, small enough to stay in the processor's cache.
 BLOCK_SAMPLES = 1 << 16
 

@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING, Any
 from syncline.corpus.grouping import CutOptions, Piece, group
 from syncline.errors import InputError
 from syncline.formats.recordings import check_same_length
-from syncline.result import Alignment, Span, Word
+from syncline.result import ROUNDING, Alignment, Span, Word
 
 if TYPE_CHECKING:
     import numpy as np
 
     from syncline.audio import Recording
 
-# Times that differ by less than this were the same before rounding.
-ROUNDING = 0.002
 # Punctuation around a token that is not read out, as "%", "&" or a minus sign is.
 _OPENING = re.compile(r"""[("'\[{«‹“‘„‚¿¡—–「『（…\s]*""")
 _CLOSING = re.compile(r"""[)"'\]}»›”’“.,;:!?—–…」』）。、，！？；：؟،؛।\s]*\Z""")
@@ -172,7 +170,7 @@ def _place_cuts(
     blocks: list[list[float]] = []
     members: list[list[int | None]] = []
     for start, end, index in sounds:
-        if not blocks or start >= blocks[-1][1] - ROUNDING:
+        if not blocks or start >= blocks[-1][1] - 2 * ROUNDING:  # Both times were rounded.
             blocks.append([max(start, blocks[-1][1]) if blocks else start, end])
             members.append([])
         blocks[-1][1] = max(*blocks[-1], end)

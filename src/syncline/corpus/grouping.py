@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Literal, get_args
 
 from syncline.errors import InputError
-from syncline.options import SpectralOptions
+from syncline.options import MAX_RATE, MIN_RATE, SpectralOptions
 from syncline.result import SUSPECT, Word
 
 Unit = Literal["word", "line", "sentence", "utterance"]
@@ -48,7 +48,7 @@ class CutOptions:
                 "bad_option",
                 f"Clips cannot last from {shortest:g} to {longest:g} s: give both limits, in order.",
             )
-        if self.rate is not None and not 1000 <= self.rate <= 768_000:
+        if self.rate is not None and not MIN_RATE <= self.rate <= MAX_RATE:
             raise InputError("bad_option", f"Clips cannot have {self.rate} samples a second: try 16000.")
         if not 0 <= self.least_confidence <= 1:
             raise InputError("bad_option", "The least confidence must be from 0 to 1.")

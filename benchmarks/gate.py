@@ -60,8 +60,8 @@ MEASURES: dict[str, Callable[[Path], dict[str, float]]] = {
 # The most milliseconds, or else the least percentage, with nothing downloaded. Each leaves a little room for
 # another processor's rounding.
 LIMITS = {
-    "speech-clean": {"ms": 14.4},
-    "speech-noisy": {"ms": 22.5},
+    "speech-clean": {"ms": 14.3},
+    "speech-noisy": {"ms": 22},
     "languages": {"placed": 99.5},
     "mismatch": {"placed": 99.5, "flagged": 99, "gaps found": 100, "gaps real": 90},
     "talk-room": {"placed": 89},

@@ -14,7 +14,7 @@ import tempfile
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,17 +35,15 @@ from benchmarks.measures import (
     lies_in,
     phone_errors,
 )
+from benchmarks.rows import Rows, Verdicts, boundary_figures, error_rows, onset_figures, share_rows
 from benchmarks.songs import judge_starts, with_choruses_once, with_foreign_lines
 from benchmarks.systems import PEERS, Peer, Syncline, System, ffsubsync
 from syncline.corpus import segments
-from syncline.corpus.evaluation import Errors, Evaluation, compare
+from syncline.corpus.evaluation import Errors, compare
 from syncline.corpus.intervals import Interval, intervals_of
 from syncline.errors import SynclineWarning
 from syncline.result import Alignment
 
-# A set yields (item name, figures) for each item, then (None, figures) for the whole.
-Rows = Iterator[tuple[str | None, str]]
-Verdicts = dict[str, list[bool]]
 SHUFFLED_BLOCKS = 10
 WIKIPRON = {
     "ar": "ara_arab_broad", "de": "deu_latn_broad", "el": "ell_grek_broad", "es": "spa_latn_ca_broad",
@@ -86,56 +84,15 @@ def _word_errors(results: Iterable[tuple[Item, Alignment]]) -> dict[str, Errors]
     return {item.name: compare(intervals_of(result), item.reference("words")) for item, result in results}
 
 
-def _boundary_figures(evaluation: Evaluation) -> str:
-    missing = sum(errors.missing for errors in evaluation.files.values())
-    return (
-        f"mean {evaluation.mean_error * 1000:.1f} ms, median {evaluation.median_error * 1000:.1f} ms, "
-        f"within 25 ms {evaluation.within(0.025):.1%}, within 100 ms {evaluation.within(0.1):.1%}, "
-        f"missing {missing}"
-    )
-
-
-def _onset_figures(evaluation: Evaluation) -> str:
-    missing = sum(errors.missing for errors in evaluation.files.values())
-    return f"onsets within 0.3 s {evaluation.onset_accuracy():.1%}, missing {missing}"
-
-
-def _error_rows(errors: dict[str, Errors], figures: Callable[[Evaluation], str]) -> Rows:
-    if errors:
-        evaluation = Evaluation(errors)
-        yield from ((name, figures(one)) for name, one in evaluation.by_file().items())
-        yield None, figures(evaluation)
-
-
-def _share_rows(items: dict[str, Verdicts]) -> Rows:
-    def figures(verdicts: Verdicts) -> str:
-        return ", ".join(
-            f"{name} {fmean(values):.1%} ({sum(values)}/{len(values)})"
-            for name, values in verdicts.items()
-            if values
-        )
-
-    if not items:
-        return
-    pooled: Verdicts = {}
-    for name, verdicts in items.items():
-        yield name, figures(verdicts)
-        for figure, values in verdicts.items():
-            pooled.setdefault(figure, []).extend(values)
-    first = next(iter(pooled))
-    share, worst = min((fmean(verdicts[first]), name) for name, verdicts in items.items() if verdicts[first])
-    yield None, figures(pooled) + (f"; worst {worst} {share:.1%}" if len(items) > 1 else "")
-
-
 def speech(name: str, run: Run) -> Rows:
     results = run.align(run.items(name))
-    yield from _error_rows(_word_errors(results), lambda each: f"words: {_boundary_figures(each)}")
+    yield from error_rows(_word_errors(results), lambda each: f"words: {boundary_figures(each)}")
     phones = {
         item.name: compare(found, cmudict_phones(item.reference("phones")), "phones")
         for item, result in results
         if item.beside("phones.tsv").exists() and (found := intervals_of(result, "phones"))
     }
-    yield from _error_rows(phones, lambda each: f"phones: {_boundary_figures(each)}")
+    yield from error_rows(phones, lambda each: f"phones: {boundary_figures(each)}")
 
 
 def _misread(item: Item, vocabulary: Sequence[str] | None) -> tuple[list[str], int]:
@@ -223,7 +180,7 @@ def spellings(run: Run) -> Rows:
 
 
 def _in_own_clip(results: Iterable[tuple[Item, Alignment]]) -> Rows:
-    return _share_rows(
+    return share_rows(
         {
             item.name: {"in own clip": judge_lines(result, item.reference("lines"))[0]}
             for item, result in results
@@ -244,12 +201,12 @@ def mismatch(run: Run) -> Rows:
             *judge_gaps(result.gaps, item.reference("gaps")),
         )
         verdicts[item.name] = dict(zip(names, values, strict=True))
-    return _share_rows(verdicts)
+    return share_rows(verdicts)
 
 
 def turns(name: str, run: Run) -> Rows:
     results = run.align(run.items(name))
-    yield from _share_rows(
+    yield from share_rows(
         {item.name: {"in own turn": judge_turns(result, item.reference("lines"))} for item, result in results}
     )
     gaps = [gap.end - gap.start for _, result in results for gap in result.gaps]
@@ -266,7 +223,7 @@ def books(ending: str, run: Run) -> Rows:
         spoken = item.beside("txt").read_text(encoding="utf-8")
         placed, flagged = judge_book(result, spoken, item.reference("clips"))
         verdicts[item.name] = {"placed": placed, "unspoken flagged": flagged}
-    return _share_rows(verdicts)
+    return share_rows(verdicts)
 
 
 def shuffled(what: str, run: Run) -> Rows:
@@ -295,11 +252,11 @@ def shuffled(what: str, run: Run) -> Rows:
                 now += (stop - first) / RATE
             [(_, result)] = run.align([replace(item, audio=folder)])
         verdicts[item.name] = {"placed": judge_book(result, spoken, clips)[0]}
-    return _share_rows(verdicts)
+    return share_rows(verdicts)
 
 
 def songs(name: str, run: Run) -> Rows:
-    return _error_rows(_word_errors(run.align(run.items(name), lyrics=True)), _onset_figures)
+    return error_rows(_word_errors(run.align(run.items(name), lyrics=True)), onset_figures)
 
 
 def cued_songs(name: str, run: Run) -> Rows:
@@ -315,7 +272,7 @@ def cued_songs(name: str, run: Run) -> Rows:
             for t, line in zip(hundredths, lines, strict=True)
         )
         items.append(run.with_text(item, ".lrc", "".join(rows)))
-    return _error_rows(_word_errors(run.align(items, lyrics=True)), _onset_figures)
+    return error_rows(_word_errors(run.align(items, lyrics=True)), onset_figures)
 
 
 def published_lyrics(run: Run) -> Rows:
@@ -337,7 +294,7 @@ def published_lyrics(run: Run) -> Rows:
             own[name] = [bool(result) and result[at].status == "unspoken" for at in foreign]
         with redirect_stderr(io.StringIO()):
             own["short wrong refused"] = [not aligned(others[at : at + 4]).lines for at in (0, 8)]
-    return _share_rows(verdicts)
+    return share_rows(verdicts)
 
 
 def wrong_texts(run: Run) -> Rows:
@@ -350,7 +307,7 @@ def wrong_texts(run: Run) -> Rows:
         with redirect_stderr(io.StringIO()):
             results = run.align(crossed, lyrics=name.startswith("songs"))
         verdicts[name] = {"refused": [not result.lines for _, result in results]}
-    return _share_rows(verdicts)
+    return share_rows(verdicts)
 
 
 def late_subtitles(run: Run) -> Rows:
@@ -370,7 +327,7 @@ def late_subtitles(run: Run) -> Rows:
         cues = [Interval(cue.start / 1000, cue.end / 1000, "") for cue in written]
         landed = list(map(lies_in, cues, clips))
         verdicts[item.name] = {"cues on their speech": landed + [False] * (len(clips) - len(landed))}
-    return _share_rows(verdicts)
+    return share_rows(verdicts)
 
 
 def translations(run: Run) -> Rows:
@@ -416,7 +373,7 @@ def masked(masker: str, run: Run) -> Rows:
 
     yield from _in_own_clip(run.align([mixed(item) for item in run.items("languages") if item.name == "en"]))
     errors = _word_errors(run.align([mixed(item) for item in run.items("speech-clean")]))
-    yield from _error_rows(errors, lambda each: f"words: {_boundary_figures(each)}")
+    yield from error_rows(errors, lambda each: f"words: {boundary_figures(each)}")
 
 
 def agreement(run: Run) -> Rows:
@@ -428,7 +385,7 @@ def agreement(run: Run) -> Rows:
         item.name: compare(intervals_of(one), intervals_of(other))
         for item, one, other in zip(items, ours, theirs, strict=True)
     }
-    return _error_rows(errors, lambda each: f"within one frame of torchaudio {each.within(0.0205):.1%}")
+    return error_rows(errors, lambda each: f"within one frame of torchaudio {each.within(0.0205):.1%}")
 
 
 SETS: dict[str, Callable[[Run], Rows]] = {

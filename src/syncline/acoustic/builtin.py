@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.acoustic.model import Model, Scorer
+from syncline.acoustic.model import Model, Network, Scorer
 from syncline.acoustic.runtime import open_session
 from syncline.audio.features import BAND_EDGES, HOP, RATE, band_energies, power_spectra
 from syncline.search.topology import Topology
@@ -25,7 +24,6 @@ STATES = 3
 STRIDE = 4
 
 # From power spectra, [frames, bins], to the logits of both outputs.
-Network = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 
 _loading = threading.Lock()
 
@@ -45,7 +43,12 @@ class Output:
         )
         kindred = tuple(self.sounds.index(inventory.KINDRED.get(sound, sound)) for sound in self.sounds)
         return Topology(
-            silence + 1, silence, None, STATES, 4, vowels, kindred * (self.sounds is inventory.WORLD)
+            labels=silence + 1,
+            pause=silence,
+            states_per_unit=STATES,
+            shortest_pause=4,
+            vowels=vowels,
+            kindred=kindred if self.sounds is inventory.WORLD else (),
         )
 
     @property

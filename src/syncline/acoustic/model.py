@@ -14,6 +14,7 @@ from syncline.errors import InputError, SynclineError
 from syncline.result import Notice
 from syncline.search.topology import Topology
 
+Network = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 # For a user's model that asks for no others.
 _WINDOW_SECONDS, _CONTEXT_SECONDS = 20.0, 1.0
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from syncline.acoustic.checkpoint import Checkpoint, unreadable
 from syncline.acoustic.graphs.cache import graph_for
-from syncline.acoustic.pretrained import Network, PretrainedModel
+from syncline.acoustic.model import Network
+from syncline.acoustic.pretrained import PretrainedModel
 from syncline.acoustic.runtime import open_session
 
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from syncline.acoustic.checkpoint import Checkpoint
+from syncline.acoustic.model import Network
 from syncline.result import Notice
 
-Network = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 # Eight seconds in all. Attention's cost grows with a window and the overlap's shrinks, and their sum is
 # least about here. More context does not move words.
 WINDOW_SECONDS = 7.52

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from syncline.acoustic.builtin import Network, Output, run_builtin
+from syncline.acoustic.builtin import Output, run_builtin
 from syncline.acoustic.checkpoint import Checkpoint, unreadable
 from syncline.acoustic.graphs.cache import graph_for
-from syncline.acoustic.model import Model
+from syncline.acoustic.model import Model, Network
 from syncline.acoustic.runtime import open_session
 from syncline.acoustic.whisper_shapes import HEAD_WEIGHTS
 from syncline.result import Notice

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from syncline.acoustic import whisper_shapes as shapes
-from syncline.acoustic.builtin import Network
+from syncline.acoustic.model import Network
 
 
 class Encoder(nn.Module):

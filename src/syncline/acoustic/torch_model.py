@@ -13,7 +13,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from syncline.acoustic.batching import Batcher
 from syncline.acoustic.checkpoint import Checkpoint, at_least, first_line, missing_weights, unreadable
-from syncline.acoustic.pretrained import Network, PretrainedModel
+from syncline.acoustic.model import Network
+from syncline.acoustic.pretrained import PretrainedModel
 from syncline.acoustic.torch_layers import prepare_for_padding
 from syncline.errors import AlignmentError, InputError
 

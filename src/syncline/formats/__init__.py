@@ -108,11 +108,15 @@ def format_named(name: str) -> Format:
     return format
 
 
-def encode(alignment: Alignment, target: Target) -> Output:
-    """A file's bytes, and what the format could not hold."""
+def _output(alignment: Alignment, target: Target) -> Output:
     writer = format_named(target.format).write
     assert writer
-    output = writer(alignment, target)
+    return writer(alignment, target)
+
+
+def encode(alignment: Alignment, target: Target) -> Output:
+    """A file's bytes, and what the format could not hold."""
+    output = _output(alignment, target)
     if output.stream:
         output.stream(buffer := io.BytesIO())
         return Output(buffer.getvalue(), output.notices)
@@ -139,9 +143,7 @@ def write(alignment: Alignment, path: str | os.PathLike[str], **options: Any) ->
     ):
         if own and Path(path).resolve() == Path(own).resolve():
             raise InputError("output_is_input", f"{path} is the {kind} itself. Choose another name.")
-    writer = format_named(target.format).write
-    assert writer
-    output = writer(alignment, target)
+    output = _output(alignment, target)
     warn_of(output.notices)
     with atomic_path(path) as partial, partial.open("wb") as file:
         output.stream(file) if output.stream else file.write(output.data)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from syncline.formats.clock import format_clock
-from syncline.formats.csv_format import as_text
+from syncline.formats.csv_format import as_text, table_of
 from syncline.formats.table import Output, Target
 from syncline.result import Alignment, Span, Word
 
@@ -140,9 +138,9 @@ def _rows(alignment: Alignment) -> Iterator[_Row]:
 
 
 def write_table(alignment: Alignment, target: Target) -> Output:
-    table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(("kind", "certainty", "file", "start", "end", "chapter", "before", "text", "after"))
+    rows: list[tuple[object, ...]] = [
+        ("kind", "certainty", "file", "start", "end", "chapter", "before", "text", "after")
+    ]
     for row in _rows(alignment):
         kind = row.departure.kind
         place = (
@@ -150,8 +148,8 @@ def write_table(alignment: Alignment, target: Target) -> Output:
             if kind == "unread"
             else (as_text(row.file), *map(format_clock, (row.span.start, row.span.end)))
         )
-        writer.writerow((kind, f"{row.departure.certainty:.2f}", *place, *map(as_text, row[3:])))
-    return Output.of_text(table.getvalue())
+        rows.append((kind, f"{row.departure.certainty:.2f}", *place, *map(as_text, row[3:])))
+    return Output.of_text(table_of(rows))
 
 
 def write_labels(alignment: Alignment, target: Target) -> Output:

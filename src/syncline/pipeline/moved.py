@@ -116,9 +116,10 @@ def _line_spans(voice: Voice, new: Timings, old: Timings) -> Iterator[Span]:
 
 def _besides(gaps: Sequence[Span], lines: Sequence[Span]) -> Iterator[Span]:
     """What is left of the gaps. The pauses inside and between these lines are none."""
+    lines = joined(lines, 1.0)
     for gap in gaps:
         start = gap.start
-        for line in joined(lines, 1.0):
+        for line in lines:
             if line.start < gap.end and line.end > start:
                 yield from [Span(start, line.start)] * (line.start > start)
                 start = line.end

@@ -99,7 +99,7 @@ class Stages:
 
     def reading_order(self, spelt: Spelt) -> list[int] | None:
         """Of all the words in the whole recording, if they are not read in the text's order."""
-        [whole] = self._scored(spelt.attempt.model, [Passage(0, len(spelt.spellings), 0.0, inf)])
+        whole = self._whole(spelt.attempt.model, len(spelt.spellings))
         if not self._is_long(whole):
             return None
         chains = self._chains(spelt, whole, any_order=True)
@@ -111,7 +111,7 @@ class Stages:
     def sung_order(self, spelt: Spelt, jumps: Sequence[Jump]) -> list[int]:
         """The words as they come in a song, repeats included. None in a recording too long to be one."""
         model = spelt.attempt.model
-        [whole] = self._scored(model, [Passage(0, len(spelt.spellings), 0.0, inf)])
+        whole = self._whole(model, len(spelt.spellings))
         search = Search(
             model.topology, self.scores[model], model.frame_rate, spelt.attempt.costs, spelt.slots
         )
@@ -119,7 +119,7 @@ class Stages:
 
     def activity(self, model: Model) -> Activity:
         """The probability of speech all through the recording."""
-        [whole] = self._scored(model, [Passage(0, 0, 0.0, inf)])
+        whole = self._whole(model, 0)
         step, topology = round(model.frame_rate / ACTIVITY_RATE), model.topology
         self.used[model.name], stop, block = model.notices, frame_at(whole.end, model.frame_rate), 1000 * step
         blocks = (self.scores[model].read(at, min(stop, at + block)) for at in range(0, stop, block))
@@ -127,6 +127,9 @@ class Stages:
             np.concatenate([each[:, topology.pause] + each[:, topology.anything] for each in blocks])
         )
         return (1 - np.add.reduceat(silence, np.arange(0, stop, step)) / step).astype(np.float32)
+
+    def _whole(self, model: Model, words: int) -> Passage:
+        return self._scored(model, [Passage(0, words, 0.0, inf)])[0]
 
     def _scored(self, model: Model, passages: Sequence[Passage]) -> list[Passage]:
         """The passages on whole frames, and inside the audio."""

@@ -63,13 +63,9 @@ def _write(
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as out:
             out.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
             # A signature would no longer hold.
+            not_copied = {*changed, *dropped, "mimetype", "META-INF/signatures.xml"}
             for name in dict.fromkeys(archive.zip.namelist()):
-                if name not in (
-                    *changed,
-                    *dropped,
-                    "mimetype",
-                    "META-INF/signatures.xml",
-                ) and not name.endswith("/"):
+                if name not in not_copied and not name.endswith("/"):
                     with (
                         archive.zip.open(name) as old,
                         out.open(_entry(name, archive.zip.getinfo(name)), "w") as new,

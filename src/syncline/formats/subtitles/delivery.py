@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
 from syncline.formats.clock import format_clock
-from syncline.formats.csv_format import as_text
+from syncline.formats.csv_format import as_text, table_of
 from syncline.formats.cue_options import CueOptions
 from syncline.formats.subtitles.cue import Cue
 from syncline.formats.subtitles.pieces import dense_share
@@ -81,11 +79,10 @@ class Rules(NamedTuple):
             yield Notice("cue_rules", message, broken[0][1].start, broken[0][1].end)
 
     def table(self, cues: Sequence[Cue]) -> str:
-        writer = csv.writer(table := io.StringIO(), lineterminator="\n")
-        writer.writerow(("cue", "start", "end", "speed", "faults", "text"))
+        rows: list[tuple[object, ...]] = [("cue", "start", "end", "speed", "faults", "text")]
         for number, cue, faults in self.broken(cues):
             times, speed = map(format_clock, (cue.start, cue.end)), len(cue.text) / (cue.end - cue.start)
-            writer.writerow(
+            rows.append(
                 (number, *times, f"{speed:.1f}", "; ".join(faults), as_text(" ".join(cue.text.split())))
             )
-        return table.getvalue()
+        return table_of(rows)
